@@ -1,0 +1,1 @@
+"""coosca: snap bricks together into a RISC-V core, and run it."""

@@ -1,0 +1,1 @@
+"""The on-chip bus, its arbiter and decoder, and the bridge to AXI4."""

@@ -1,0 +1,1 @@
+"""The core, the base classes of its bricks, and the bricks themselves."""

@@ -1,0 +1,1 @@
+"""Encodings, CSR numbers and causes as plain data; assembly text."""

@@ -1,0 +1,43 @@
+"""What software can see of a core. A core derives it from its bricks."""
+
+from dataclasses import dataclass
+
+from coosca.isa.instruction import Instruction
+
+_LETTER_ORDER = "imafdqcbv"
+
+
+@dataclass(frozen=True)
+class Hart:
+    xlen: int
+    extensions: frozenset[str]
+    """Lower-case names, such as `i`, `m` and `zicsr`."""
+    modes: str = "m"
+    """The privilege modes: `m`, `mu` or `msu`."""
+    paging: str | None = None
+    """`sv39`, or None when addresses are never translated."""
+    asid_bits: int = 0
+    updates_accessed_dirty: bool = False
+    pmp_entries: int = 0
+    event_counters: int = 0
+    """How many of mhpmcounter3 and up really count."""
+    custom_instructions: tuple[Instruction, ...] = ()
+    custom_csrs: tuple[tuple[str, int], ...] = ()
+    """The name and number of each CSR that no specification defines."""
+
+    @property
+    def letters(self) -> str:
+        return "".join(letter for letter in _LETTER_ORDER if letter in self.extensions)
+
+    @property
+    def isa(self) -> str:
+        """The ISA string, such as `rv64imac_zicntr_zicsr_zifencei`."""
+        named = sorted(
+            (name for name in self.extensions if len(name) > 1),
+            key=lambda name: (name[0] != "z", _LETTER_ORDER.find(name[1]), name),
+        )
+        return "_".join([f"rv{self.xlen}{self.letters}", *named])
+
+    @property
+    def abi(self) -> str:
+        return "lp64" if self.xlen == 64 else "ilp32"

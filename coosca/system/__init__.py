@@ -1,0 +1,1 @@
+"""The SoC, its devices and device tree; loading a design file."""
