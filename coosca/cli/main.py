@@ -1,0 +1,94 @@
+"""The `coosca` command.
+
+Each command is the module of its name in this folder, with `add_arguments(parser)` and
+`main(arguments) -> exit status`. Only the chosen one is imported, so that it starts quickly.
+"""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from coosca.errors import CooscaError, suggest
+
+COMMANDS = {
+    "run": "run a program on a design",
+    "show": "describe a design's pipeline, bricks, options and memory map",
+}
+
+COULD_NOT_DO_IT = 125
+INTERRUPTED = 130
+BROKEN_PIPE = 141
+
+
+class _Parser(argparse.ArgumentParser):
+    """Gives every command and subcommand `--debug`, and takes no abbreviated options."""
+
+    def __init__(self, **settings: object) -> None:
+        super().__init__(allow_abbrev=False, **settings)  # type: ignore[arg-type]
+        self.add_argument(
+            "--debug",
+            action="store_true",
+            default=argparse.SUPPRESS,
+            help="show a traceback with an error",
+        )
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:  # type: ignore[override]
+        from importlib.metadata import version  # slow to import
+
+        print("coosca", version("coosca"))
+        parser.exit()
+
+
+def _parse(words: Sequence[str]) -> argparse.Namespace:
+    parser = _Parser(
+        prog="coosca", description="Snap bricks together into a RISC-V core, and run it."
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show coosca's version")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    chosen = next((word for word in words if not word.startswith("-")), None)
+    if chosen is not None and chosen not in COMMANDS:
+        parser.error(f"there is no command {chosen}. {suggest(chosen, COMMANDS)}")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if name == chosen:
+            import_module(f"coosca.cli.{name}").add_arguments(command)
+    return parser.parse_args(words or ["--help"])
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if words is None else words
+    try:
+        arguments = _parse(words)
+        status: int = import_module(f"coosca.cli.{arguments.command}").main(arguments)
+        sys.stdout.flush()
+        return status
+    except KeyboardInterrupt:
+        print("\ncoosca: interrupted", file=sys.stderr)
+        return INTERRUPTED
+    except BrokenPipeError:
+        # As with `coosca show | head`. Python would try to flush once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return BROKEN_PIPE
+    except Exception as error:
+        if "--debug" in words:
+            import traceback
+
+            traceback.print_exc()
+        else:
+            print(f"coosca: {_explain(error)}", file=sys.stderr)
+        return COULD_NOT_DO_IT
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, CooscaError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    return (
+        f"{type(error).__name__}: {error}\n"
+        "This is a bug in coosca. Add --debug to see where it happened."
+    )
