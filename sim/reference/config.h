@@ -1,0 +1,55 @@
+// What the reference knows of a design: the C++ form of Hart and Platform in coosca/.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace reference {
+
+struct Region {
+    // `finisher`, `clint`, `plic` and `uart` have models here. Other devices use the callbacks.
+    std::string name;
+    uint64_t base = 0, size = 0;
+    bool memory = false;  // ordinary RAM; a region that is only executable is a ROM
+    bool executable = false;
+    bool writable = true;
+    unsigned interrupt_source = 0;  // its input of the PLIC, or 0
+
+    bool holds(uint64_t address) const { return address - base < size; }
+};
+
+struct CustomInstruction {
+    uint32_t mask = 0, match = 0;
+    bool reads_rs1 = true, reads_rs2 = true, writes_rd = true;
+};
+
+struct Config {
+    unsigned xlen = 64;
+    std::vector<std::string> extensions;  // "i", "m", "zicsr", ...
+    std::string modes = "m";              // "m", "mu" or "msu"
+    bool sv39 = false;
+    unsigned asid_bits = 0;
+    bool updates_accessed_dirty = false;
+    unsigned pmp_entries = 0;
+    unsigned event_counters = 0;
+    std::vector<CustomInstruction> custom_instructions;
+    std::vector<unsigned> custom_csrs;
+
+    std::vector<Region> regions;
+    uint64_t reset_address = 0x1000;
+    unsigned cycles_per_tick = 5;
+
+    // The result of custom_instructions[index]. Called once each time that one retires.
+    std::function<uint64_t(unsigned index, uint32_t word, uint64_t rs1, uint64_t rs2)> run_custom;
+    // Without these, a custom CSR is taken from the core in lock step, and is plain storage alone.
+    std::function<uint64_t(unsigned number)> read_custom_csr;
+    std::function<void(unsigned number, uint64_t value)> write_custom_csr;
+    // Accesses to regions[index], when it has no model here. Never called in lock step.
+    std::function<uint64_t(unsigned index, uint64_t offset, unsigned bytes)> read_device;
+    std::function<void(unsigned index, uint64_t offset, unsigned bytes, uint64_t value)>
+        write_device;
+};
+
+}  // namespace reference

@@ -1,0 +1,80 @@
+// The reference simulator, as its users see it. Compile every .cpp here with -std=c++17 -O2.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config.h"
+#include "retirement.h"
+
+namespace reference {
+
+struct Difference {
+    // pc, mode, instruction, trap, interrupt, cause, tval, rs1_value, rs2_value, rd, rd_value,
+    // load, store, address, size, store_value, csr_changed, csr or csr_value: a member of
+    // Retirement. Or enabled_interrupts: the core took interrupt `actual`, and `expected` is the
+    // mask of those that it could take.
+    const char* what;
+    uint64_t expected, actual;
+};
+
+enum class Stop {
+    limit,       // it made as many steps as it was asked to
+    exit,        // the program wrote to the finisher: see exit_code()
+    watch,       // the program has just stored to the watched word
+    breakpoint,  // pc() is at a breakpoint, or at an EBREAK that is being caught
+    idle,        // in WFI with no timer to wait for: only input or a device can wake it
+};
+
+class Reference {
+public:
+    // Throws std::bad_alloc if there is no room for the RAM.
+    explicit Reference(Config config);
+    ~Reference();
+
+    // Lock step: executes one instruction and compares. False if anything differs.
+    bool check(const Retirement& actual);
+    const std::vector<Difference>& differences() const;
+    // What the reference did in the last check() or step().
+    const Retirement& expected() const;
+
+    // Alone. A step is an instruction or a trap, and takes one cycle.
+    Stop run(uint64_t steps);
+    Stop step();  // fills expected(), unless it returns `idle` or `breakpoint`
+    // Stops with `watch` after each store to the 8 bytes at this physical address (tohost).
+    void watch(uint64_t address);
+    // step() ignores breakpoints, so step once to leave one.
+    void set_breakpoint(uint64_t pc, bool on);
+    void catch_ebreak(bool on);
+    void set_interrupt_source(unsigned source, bool level);  // for users' devices
+    void send_input(const std::string& bytes);               // queued for the UART
+    size_t pending_input() const;
+    bool uart_listening() const;  // a received byte would raise the UART's interrupt
+    std::string take_output();
+    unsigned exit_code() const;
+    uint64_t cycles() const;  // with those skipped in WFI
+    uint64_t instructions() const;
+    uint64_t traps() const;
+
+    // State, in both uses. After a failed check() it is the state after the right instruction.
+    uint64_t pc() const;
+    void set_pc(uint64_t value);
+    unsigned mode() const;
+    uint64_t read_register(unsigned index) const;
+    void write_register(unsigned index, uint64_t value);
+    std::optional<uint64_t> read_csr(unsigned number) const;  // whatever the mode
+    bool write_csr(unsigned number, uint64_t value);
+    // RAM and ROM only: for loading, DMA and the debugger. False if any byte lies elsewhere.
+    bool read_physical(uint64_t address, void* bytes, size_t count) const;
+    bool write_physical(uint64_t address, const void* bytes, size_t count);
+    // The physical address that the program's `address` maps to, whatever the page's permissions.
+    std::optional<uint64_t> translate(uint64_t address) const;
+
+private:
+    struct Parts;
+    std::unique_ptr<Parts> parts;
+};
+
+}  // namespace reference
