@@ -35,7 +35,7 @@ class Immediate(Enum):
         )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Instruction:
     """A 32-bit instruction: the words whose bits under `mask` equal `match`."""
 
@@ -60,15 +60,19 @@ class Instruction:
     def writes_rd(self) -> bool:
         return "rd" in self.syntax
 
-    def matches(self, word: int) -> bool:
-        return word & self.mask == self.match
+    def mask_at(self, xlen: int) -> int:
+        """The mask for a register width: on RV32, a shift amount's sixth bit must be zero."""
+        return self.mask | 1 << 25 if xlen == 32 and "shamt" in self.syntax else self.mask
+
+    def matches(self, word: int, xlen: int = 64) -> bool:
+        return word & self.mask_at(xlen) == self.match
 
     def overlaps(self, other: "Instruction") -> bool:
         return not (self.match ^ other.match) & self.mask & other.mask
 
     def encode(self, *, rd: int = 0, rs1: int = 0, rs2: int = 0, imm: int = 0) -> int:
         """The instruction word. A CSR number or a shift amount goes in `imm`."""
-        operands = rd << 7 | rs1 << 15 | rs2 << 20 | self.immediate.insert(imm)
+        operands = self.immediate.insert(imm) | rd << 7 | rs1 << 15 | rs2 << 20
         return self.match | operands & ~self.mask
 
     def __repr__(self) -> str:

@@ -1,0 +1,50 @@
+"""Instruction words as assembly text."""
+
+import re
+
+from coosca.isa.compressed import expand
+from coosca.isa.extensions import STANDARD, at_width
+from coosca.isa.hart import Hart
+from coosca.isa.instruction import Instruction
+from coosca.isa.privileged import CSR_NAMES
+
+REGISTER_NAMES = (
+    *("zero", "ra", "sp", "gp", "tp", "t0", "t1", "t2", "s0", "s1"),
+    *(f"a{n}" for n in range(8)),
+    *(f"s{n}" for n in range(2, 12)),
+    *(f"t{n}" for n in range(3, 7)),
+)
+
+
+def widen(word: int, xlen: int) -> int:
+    """The 32-bit form of an instruction of either length; 0 for an illegal compressed one."""
+    return word if word & 3 == 3 else expand(word & 0xFFFF, xlen) or 0
+
+
+def decode(word: int, hart: Hart) -> Instruction | None:
+    """The standard or custom instruction that `word` is, whether or not `hart` executes it."""
+    word = widen(word, hart.xlen)
+    known = at_width([*hart.custom_instructions, *STANDARD], hart.xlen)
+    return next((each for each in known if each.matches(word, hart.xlen)), None)
+
+
+def disassemble(word: int, hart: Hart, pc: int = 0) -> str:
+    """One line of assembly. A compressed instruction is shown as what it stands for."""
+    instruction = decode(word, hart)
+    if instruction is None:
+        return f".word {word:#010x}" if word & 3 == 3 else f".half {word & 0xFFFF:#06x}"
+    word = widen(word, hart.xlen)
+    immediate, csr = instruction.immediate.extract(word), word >> 20
+    operands = {
+        "rd": REGISTER_NAMES[word >> 7 & 31],
+        "rs1": REGISTER_NAMES[word >> 15 & 31],
+        "rs2": REGISTER_NAMES[word >> 20 & 31],
+        "imm": str(immediate),
+        "shamt": str(immediate & 63),
+        "uimm": str(word >> 15 & 31),
+        "upper": f"{word >> 12:#x}",
+        "target": f"{(pc + immediate) % (1 << hart.xlen):#x}",
+        "csr": CSR_NAMES.get(csr) or {n: name for name, n in hart.custom_csrs}.get(csr, hex(csr)),
+    }
+    text = re.sub(r"\w+", lambda name: operands.get(name[0], name[0]), instruction.syntax)
+    return f"{instruction.name} {text}".rstrip()
