@@ -1,0 +1,33 @@
+"""Outside programs, the build cache, progress messages and jobs that run side by side."""
+
+from coosca.tools.cache import cache_root, cached, digest, empty_cache, scratch_folder
+from coosca.tools.files import replacing, shipped, write_atomically
+from coosca.tools.jobs import Finished, Parcel, processors, run_jobs
+from coosca.tools.messages import progress, say, working
+from coosca.tools.process import ToolError, run_tool
+from coosca.tools.programs import INSTALLABLE, Tool, find_tool, require_tool, tools_root
+
+__all__ = [
+    "INSTALLABLE",
+    "Finished",
+    "Parcel",
+    "Tool",
+    "ToolError",
+    "cache_root",
+    "cached",
+    "digest",
+    "empty_cache",
+    "find_tool",
+    "processors",
+    "progress",
+    "replacing",
+    "require_tool",
+    "run_jobs",
+    "run_tool",
+    "say",
+    "scratch_folder",
+    "shipped",
+    "tools_root",
+    "working",
+    "write_atomically",
+]
