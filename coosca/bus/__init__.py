@@ -1,1 +1,19 @@
 """The on-chip bus, its arbiter and decoder, and the bridge to AXI4."""
+
+from coosca.bus.arbiter import Arbiter
+from coosca.bus.decoder import Decoder
+from coosca.bus.region import Region
+from coosca.bus.register_slice import RegisterSlice
+from coosca.bus.signature import ADDRESS_BITS, LONGEST_BURST, Bus
+from coosca.bus.straddle import StraddleAdapter
+
+__all__ = [
+    "ADDRESS_BITS",
+    "LONGEST_BURST",
+    "Arbiter",
+    "Bus",
+    "Decoder",
+    "Region",
+    "RegisterSlice",
+    "StraddleAdapter",
+]

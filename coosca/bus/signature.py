@@ -12,8 +12,11 @@
    within the same 4 KiB. The promise must be kept, and a target may ignore it.
 """
 
+from typing import Any
+
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
+from amaranth.utils import exact_log2
 
 ADDRESS_BITS = 32
 LONGEST_BURST = 256
@@ -45,3 +48,17 @@ class Bus(wiring.Signature):
 
     def __repr__(self) -> str:
         return f"Bus({self.width})"
+
+
+REQUEST = ("address", "size", "write", "mask", "write_data", "following")
+"""The members that say what a request asks for."""
+
+
+def copy_request(to: Any, source: Any) -> list[Any]:
+    """Statements that pass a request on, without its handshake."""
+    return [getattr(to, name).eq(getattr(source, name)) for name in REQUEST]
+
+
+def lane_bits(width: int) -> int:
+    """How many low address bits choose a byte lane of a bus that is `width` bits wide."""
+    return exact_log2(width // 8)

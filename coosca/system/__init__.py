@@ -1,1 +1,35 @@
 """The SoC, its devices and device tree; loading a design file."""
+
+from coosca.system.device import Device, DeviceModel
+from coosca.system.devices.boot_rom import BootRom
+from coosca.system.devices.clint import Clint
+from coosca.system.devices.finisher import Finisher
+from coosca.system.devices.gpio import Gpio
+from coosca.system.devices.plic import Plic
+from coosca.system.devices.ram import Ram
+from coosca.system.devices.uart import Uart
+from coosca.system.loader import design_options, load_design, shipped_designs
+from coosca.system.options import Option
+from coosca.system.platform import Platform
+from coosca.system.register import Register
+from coosca.system.soc import Origin, SoC
+
+__all__ = [
+    "BootRom",
+    "Clint",
+    "Device",
+    "DeviceModel",
+    "Finisher",
+    "Gpio",
+    "Option",
+    "Origin",
+    "Platform",
+    "Plic",
+    "Ram",
+    "Register",
+    "SoC",
+    "Uart",
+    "design_options",
+    "load_design",
+    "shipped_designs",
+]

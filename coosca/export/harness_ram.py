@@ -1,0 +1,77 @@
+"""The RAM's side of the bus in simulation. The harness holds the bytes, and this the timing."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib import wiring
+from amaranth.lib.memory import Memory
+from amaranth.lib.wiring import In, Out
+
+from coosca.bus import ADDRESS_BITS, Bus
+from coosca.bus.signature import lane_bits
+
+
+class HarnessRam(wiring.Component):
+    """Passes each request to the harness at once, and answers it `latency` cycles later.
+
+    While `stall` is high, time stands still here: nothing is taken and nothing is answered.
+    """
+
+    def __init__(self, width: int, *, latency: int, straddles: bool = False) -> None:
+        self.width, self.latency, self.straddles = width, latency, straddles
+        super().__init__(
+            {
+                "bus": In(Bus(width)),
+                "stall": In(1),
+                "valid": Out(1),
+                "address": Out(ADDRESS_BITS),
+                "write": Out(1),
+                "mask": Out(8),
+                "write_data": Out(64),
+                "read_data": In(64),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        bus, moving = self.bus, ~self.stall
+        ignored = 0 if self.straddles else lane_bits(self.width)
+        m.d.comb += [
+            bus.ready.eq(moving),
+            self.valid.eq(bus.valid & moving),
+            self.address[ignored:].eq(bus.address[ignored:]),
+            self.write.eq(bus.write),
+            self.mask.eq(bus.mask),
+            self.write_data.eq(bus.write_data),
+        ]
+
+        # The input goes straight into a flip-flop, so a second one keeps it through a stall.
+        arrived = Signal(self.width, reset_less=True)
+        kept = Signal(self.width, reset_less=True)
+        moved = Signal(reset_less=True)
+        word = Mux(moved, arrived, kept)
+        m.d.sync += [arrived.eq(self.read_data), kept.eq(word), moved.eq(moving)]
+
+        asked = Signal(self.latency)
+        with m.If(moving):
+            m.d.sync += asked.eq(Cat(bus.valid, asked))
+        m.d.comb += bus.done.eq(asked[-1] & moving)
+        m.d.comb += bus.read_data.eq(self._delay(m, word, self.latency - 1))
+        return m
+
+    def _delay(self, m: Module, word: Any, cycles: int) -> Any:
+        """A ring costs a simulator one write a cycle, where a shift register costs `cycles`."""
+        if cycles == 0:
+            return word
+        m.submodules.ring = ring = Memory(shape=self.width, depth=cycles, init=[])
+        write, read = ring.write_port(), ring.read_port(domain="comb")
+        place = Signal(range(cycles))
+        with m.If(~self.stall):
+            m.d.sync += place.eq(Mux(place == cycles - 1, 0, place + 1))
+        m.d.comb += [
+            write.addr.eq(place),
+            write.data.eq(word),
+            write.en.eq(~self.stall),
+            read.addr.eq(place),
+        ]
+        return read.data

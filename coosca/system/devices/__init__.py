@@ -1,0 +1,1 @@
+"""The standard devices. Their addresses are those of QEMU's virt board."""

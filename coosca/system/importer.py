@@ -1,0 +1,124 @@
+"""Runs design files, lets them import one another by name, and finds what they depend on."""
+
+import ast
+import importlib.util
+import sys
+from collections.abc import Iterator, Sequence
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from pathlib import Path
+from types import CodeType, ModuleType
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+_HARDWARE_FOLDERS = ("isa", "pipeline", "bus", "core", "system", "export")
+_DESIGN_MODULE = "coosca_design"
+
+
+class _FreshLoader(SourceFileLoader):
+    """Skips Python's bytecode cache, which misses an edit made within the same second."""
+
+    def get_code(self, fullname: str) -> CodeType:
+        return self.source_to_code(self.get_data(self.path), self.path)
+
+
+class _DesignFinder:
+    """Finds modules beside the design. It stays until the next load, for imports in `build`."""
+
+    def __init__(self) -> None:
+        self.design = Path()
+        self.folders: Sequence[Path] = ()
+        self.found: set[str] = set()
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        parent, _, last = name.rpartition(".")
+        if name in sys.stdlib_module_names or (parent and parent not in self.found):
+            return None
+        for folder in map(Path, path or self.folders):
+            for file in (folder / last / "__init__.py", folder / f"{last}.py"):
+                # A user's standard.py may import the shipped one.
+                if file.is_file() and file != self.design:
+                    return self.spec(name, file)
+        return None
+
+    def spec(self, name: str, file: Path) -> ModuleSpec:
+        self.found.add(name)
+        loader = _FreshLoader(name, str(file))
+        spec = importlib.util.spec_from_file_location(name, file, loader=loader)
+        assert spec is not None
+        return spec
+
+
+class _FolderFinder:
+    """Comes after every other finder, as a folder with no `__init__.py` does in Python."""
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        for folder in () if "." in name else _finder.folders:
+            if any((folder / name).glob("*.py")):
+                _finder.found.add(name)
+                spec = ModuleSpec(name, None, is_package=True)
+                spec.submodule_search_locations = [str(folder / name)]
+                return spec
+        return None
+
+
+_finder = _DesignFinder()
+
+
+def run_file(path: Path, shipped_folders: Sequence[Path]) -> ModuleType:
+    """Run the file afresh, and whatever it imports from its own folder or the shipped ones."""
+    for name in _finder.found:
+        sys.modules.pop(name, None)
+    _finder.found.clear()
+    _finder.design, _finder.folders = path, (path.parent, *shipped_folders)
+    if _finder not in sys.meta_path:
+        sys.meta_path[:] = [_finder, *sys.meta_path, _FolderFinder()]
+
+    spec = _finder.spec(_DESIGN_MODULE, path)
+    module = sys.modules[_DESIGN_MODULE] = importlib.util.module_from_spec(spec)
+    assert spec.loader is not None
+    spec.loader.exec_module(module)
+    return module
+
+
+def sources_of_last_run() -> tuple[Path, ...]:
+    """The design, all that it may import apart from the standard library, and coosca's hardware."""
+    files = {file for name in _HARDWARE_FOLDERS for file in (_PACKAGE / name).rglob("*.py")}
+    seen: set[str] = set()
+    pending = list(_finder.found)
+    while pending:
+        name = pending.pop()
+        top = name.partition(".")[0]
+        if name in seen or top in sys.stdlib_module_names or top == "amaranth":
+            continue
+        seen.add(name)
+        if (spec := _locate(name)) is None or not spec.has_location or spec.origin is None:
+            continue
+        file = Path(spec.origin).resolve()
+        if file in files:
+            continue
+        files.add(file)
+        if top != "coosca" and "site-packages" in file.parts and name not in _finder.found:
+            files.update(file.parent.rglob("*.py") if file.name == "__init__.py" else ())
+        elif file.suffix == ".py":
+            pending += _imported_names(file, spec.parent or "")
+    return tuple(sorted(files))
+
+
+def _locate(name: str) -> ModuleSpec | None:
+    try:
+        return importlib.util.find_spec(name)
+    except (ImportError, ValueError, AttributeError):
+        return None  # `from module import name` need not name a module.
+
+
+def _imported_names(file: Path, package: str) -> Iterator[str]:
+    """Reading the source finds imports inside functions that have not run yet."""
+    for node in ast.walk(ast.parse(file.read_bytes(), file)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            yield from (base, *(f"{base}.{alias.name}" for alias in node.names))

@@ -1,0 +1,74 @@
+"""Finds a design by name or path, and calls its function."""
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from coosca.errors import CooscaError, DesignError, suggest
+from coosca.system.blame import blaming_the_design
+from coosca.system.importer import run_file, sources_of_last_run
+from coosca.system.options import Option, choose, options_of
+from coosca.system.soc import Origin, SoC
+from coosca.tools import shipped
+
+
+def shipped_designs() -> dict[str, Path]:
+    """The file of each shipped design and example, by name."""
+    return {file.stem: file for folder in _folders() for file in sorted(folder.glob("[!_]*.py"))}
+
+
+def find_file(kind: str, name_or_path: str | os.PathLike, known: Mapping[str, Path]) -> Path:
+    """A name from `known`, or a user's Python file."""
+    text = os.fspath(name_or_path)
+    if (name := text.lower().replace("-", "_")) in known:
+        return known[name]
+    path = Path(text).expanduser()
+    if path.is_file():
+        if path.suffix.lower() != ".py":
+            raise CooscaError(f"{text} is not a {kind}, which is a Python file ending in .py.")
+        return path.resolve()
+    if path.suffix.lower() == ".py" or len(path.parts) > 1:
+        hint = f" For the shipped one, write {path.stem}." if path.stem in known else ""
+        raise CooscaError(f"The {kind} file {text} does not exist.{hint}")
+    if Path(f"{text}.py").is_file():
+        raise CooscaError(f"There is no {kind} called {text}. Did you mean the file {text}.py?")
+    hint = suggest(text, known)
+    if hint.endswith("?"):
+        hint += f" The {kind}s are {', '.join(sorted(known))}."
+    raise CooscaError(f"There is no {kind} called {text}. {hint}")
+
+
+def design_options(name_or_path: str | os.PathLike) -> dict[str, Option]:
+    path = find_file("design", name_or_path, shipped_designs())
+    with blaming_the_design():
+        return options_of(_design_function(path))
+
+
+def load_design(name_or_path: str | os.PathLike, settings: Mapping[str, Any] | None = None) -> SoC:
+    """Run a design file and call its `design` function, with `settings` as `--set` gives them."""
+    path = find_file("design", name_or_path, shipped_designs())
+    with blaming_the_design():
+        function = _design_function(path)
+        values = choose(path.stem, options_of(function), settings or {})
+        soc = function(**values)
+        if not isinstance(soc, SoC):
+            returned = "nothing" if soc is None else f"a {type(soc).__name__}"
+            raise DesignError(
+                f"design() in {path} returns {returned}. End it with `return SoC(core, devices)`."
+            )
+        soc.origin = Origin(path.stem, path, values, sources_of_last_run())
+    return soc
+
+
+def _folders() -> list[Path]:
+    return [shipped("soc"), shipped("soc") / "examples"]
+
+
+def _design_function(path: Path) -> Callable[..., Any]:
+    if not os.access(path, os.R_OK):
+        raise CooscaError(f"{path} cannot be read. Check its permissions.")
+    function = getattr(run_file(path, _folders()), "design", None)
+    if not callable(function):
+        raise DesignError(f"{path} has no function called design. Add `def design() -> SoC:`.")
+    return function
