@@ -1,6 +1,7 @@
 // What the reference knows of a design: the C++ form of Hart and Platform in coosca/.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -50,6 +51,12 @@ struct Config {
     std::function<uint64_t(unsigned index, uint64_t offset, unsigned bytes)> read_device;
     std::function<void(unsigned index, uint64_t offset, unsigned bytes, uint64_t value)>
         write_device;
+
+    bool has(const std::string& extension) const {
+        return std::find(extensions.begin(), extensions.end(), extension) != extensions.end();
+    }
+    bool has_mode(char letter) const { return modes.find(letter) != std::string::npos; }
+    uint64_t xlen_mask() const { return ~uint64_t{0} >> (64 - xlen); }
 };
 
 }  // namespace reference

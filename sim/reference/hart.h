@@ -1,0 +1,73 @@
+// One RISC-V hart, with its memory and devices.
+#pragma once
+
+#include "decode.h"
+#include "mmu.h"
+#include "retirement.h"
+
+namespace reference {
+
+class Hart {
+public:
+    explicit Hart(Config configuration);
+
+    // execute.cpp: runs instructions, at least one, while progress.steps is below `limit`. It does
+    // not look for interrupts, so it stops after anything that could bring one.
+    void run_until(uint64_t limit);
+
+    // system.cpp
+    bool take_interrupt();
+    void write_csr(unsigned number, uint64_t value, unsigned retiring);
+
+    const Config config;
+    uint64_t pc;
+    uint64_t x[32] = {};
+    Progress progress;
+    Privileged privileged;
+    Bus bus;
+    Mmu mmu;
+
+    Retirement record;  // of the last step
+    // In lock step, what the core did. Only what the reference cannot know is taken from it.
+    const Retirement* core = nullptr;
+
+    uint64_t watched_word = ~uint64_t{0};
+    bool catches_ebreak = false;
+    // Why run_until() stopped early. Whoever acts on one clears it.
+    bool stored_to_watched = false, caught_ebreak = false, waiting = false;
+
+private:
+    // execute.cpp. X is the type of a register.
+    template <typename X> void step();
+    template <typename X> X execute(const Decoded& instruction, X rs1, X rs2, X& next_pc);
+    void begin_record() {
+        record.pc = pc;
+        record.mode = privileged.mode;
+        record.trap = record.interrupt = record.load = record.store = record.csr_changed = false;
+    }
+    void stop_soon() { step_limit = 0; }
+
+    // access.cpp. Each may raise a trap instead.
+    uint32_t fetch_slowly();
+    Place locate(uint64_t address, unsigned size, Access access);
+    uint64_t load(uint64_t address, unsigned size);
+    void store(uint64_t address, unsigned size, uint64_t value);
+    void store_at(Place place, unsigned size, uint64_t value);
+    uint64_t atomic(const Decoded& instruction, uint64_t address, uint64_t operand);
+    void cache_operation(const Decoded& instruction, uint64_t address);
+    bool device_refused(Place place, unsigned fault);
+    void accept_early_accessed_bit(Place place, unsigned size);
+
+    // system.cpp
+    void raise(unsigned cause, uint64_t tval);
+    void enter_trap();
+    void report_csr(unsigned number);
+    uint64_t access_csr(const Decoded& instruction, uint64_t operand);
+    uint64_t control(const Decoded& instruction, uint64_t next_pc);
+
+    Decoder decoder;
+    uint64_t step_limit = 0;
+    std::optional<uint64_t> reservation;
+};
+
+}  // namespace reference

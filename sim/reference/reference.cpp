@@ -1,0 +1,130 @@
+// The public face of the reference, and its loop for running alone.
+#include "reference.h"
+
+#include <cstring>
+#include <set>
+#include <utility>
+
+#include "lockstep.h"
+
+namespace reference {
+
+struct Reference::Parts : Hart {
+    using Hart::Hart;
+
+    // Runs until `limit` steps have been made, or until something may have changed.
+    Stop advance(uint64_t limit);
+    bool wake();
+    void sample_lines() { privileged.lines = bus.interrupt_lines() & privileged.device_interrupts; }
+
+    std::vector<Difference> differences;
+    std::set<uint64_t> breakpoints;
+};
+
+// Ends a WFI, skipping the time to the timer if that is what it takes.
+bool Reference::Parts::wake() {
+    const auto woken = [&] { return (privileged.mip() & privileged.mie) != 0; };
+    if (!woken() && privileged.mie & irq::MTI) {
+        progress.skipped_cycles += bus.clint.cycles_to_timer().value_or(0);
+        sample_lines();
+    }
+    waiting = !woken();
+    return woken();
+}
+
+Stop Reference::Parts::advance(uint64_t limit) {
+    if (bus.exit_code) return Stop::exit;
+    sample_lines();
+    if (waiting && !wake()) return Stop::idle;
+    if (take_interrupt()) return Stop::limit;
+
+    if (const std::optional<uint64_t> cycles = bus.clint.cycles_to_timer())
+        limit = std::min(limit, progress.steps + *cycles);
+    run_until(limit);
+
+    if (std::exchange(caught_ebreak, false)) return Stop::breakpoint;
+    if (std::exchange(stored_to_watched, false)) return Stop::watch;
+    return bus.exit_code ? Stop::exit : Stop::limit;
+}
+
+Reference::Reference(Config config) : parts(std::make_unique<Parts>(std::move(config))) {}
+Reference::~Reference() = default;
+
+bool Reference::check(const Retirement& actual) {
+    check_step(*parts, actual, parts->differences);
+    return parts->differences.empty();
+}
+
+Stop Reference::run(uint64_t steps) {
+    const uint64_t& made = parts->progress.steps;
+    const uint64_t end = made + std::min(steps, ~made);
+    while (made < end) {
+        if (parts->breakpoints.count(parts->pc)) return Stop::breakpoint;
+        const Stop stop = parts->advance(parts->breakpoints.empty() ? end : 0);
+        if (stop != Stop::limit) return stop;
+    }
+    return Stop::limit;
+}
+
+Stop Reference::step() { return parts->advance(0); }
+
+const std::vector<Difference>& Reference::differences() const { return parts->differences; }
+const Retirement& Reference::expected() const { return parts->record; }
+
+void Reference::watch(uint64_t address) { parts->watched_word = address / 8; }
+void Reference::catch_ebreak(bool on) { parts->catches_ebreak = on; }
+void Reference::set_breakpoint(uint64_t pc, bool on) {
+    if (on) parts->breakpoints.insert(pc);
+    else parts->breakpoints.erase(pc);
+}
+
+void Reference::set_interrupt_source(unsigned source, bool level) {
+    parts->bus.plic.set_level(source, level);
+}
+void Reference::send_input(const std::string& bytes) {
+    std::deque<char>& input = parts->bus.uart.input;
+    input.insert(input.end(), bytes.begin(), bytes.end());
+}
+size_t Reference::pending_input() const { return parts->bus.uart.input.size(); }
+bool Reference::uart_listening() const { return parts->bus.uart.listening(); }
+std::string Reference::take_output() { return std::exchange(parts->bus.uart.output, {}); }
+unsigned Reference::exit_code() const { return parts->bus.exit_code.value_or(0); }
+uint64_t Reference::cycles() const { return parts->progress.cycles(); }
+uint64_t Reference::instructions() const { return parts->progress.instructions(); }
+uint64_t Reference::traps() const { return parts->progress.traps; }
+
+uint64_t Reference::pc() const { return parts->pc; }
+void Reference::set_pc(uint64_t value) {
+    parts->pc = value & parts->config.xlen_mask() & ~uint64_t{1};
+    parts->waiting = false;
+}
+unsigned Reference::mode() const { return parts->privileged.mode; }
+uint64_t Reference::read_register(unsigned index) const { return parts->x[index % 32]; }
+void Reference::write_register(unsigned index, uint64_t value) {
+    if (index % 32) parts->x[index % 32] = value & parts->config.xlen_mask();
+}
+
+std::optional<uint64_t> Reference::read_csr(unsigned number) const {
+    return parts->privileged.read(number);
+}
+bool Reference::write_csr(unsigned number, uint64_t value) {
+    if (number >> 10 == 3 || !read_csr(number)) return false;
+    parts->write_csr(number, value & parts->config.xlen_mask(), 0);
+    return true;
+}
+
+bool Reference::read_physical(uint64_t address, void* bytes, size_t count) const {
+    const uint8_t* storage = parts->bus.storage(address, count);
+    if (storage && count) std::memcpy(bytes, storage, count);
+    return storage;
+}
+bool Reference::write_physical(uint64_t address, const void* bytes, size_t count) {
+    uint8_t* storage = parts->bus.storage(address, count);
+    if (storage && count) std::memcpy(storage, bytes, count);
+    return storage;
+}
+std::optional<uint64_t> Reference::translate(uint64_t address) const {
+    return parts->mmu.peek(address);
+}
+
+}  // namespace reference
