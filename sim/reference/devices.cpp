@@ -38,10 +38,9 @@ std::optional<uint64_t> Clint::cycles_to_timer() const {
 
 unsigned Plic::best(unsigned context) const {
     unsigned winner = 0;
-    uint32_t to_beat = threshold[context];
     for (uint32_t rest = pending() & enabled[context]; rest; rest &= rest - 1) {
         const unsigned source = __builtin_ctz(rest);
-        if (priority[source] > to_beat) winner = source, to_beat = priority[source];
+        if (priority[source] > priority[winner]) winner = source;
     }
     return winner;
 }
@@ -72,7 +71,7 @@ void Plic::write(uint64_t offset, uint32_t value) {
         const uint64_t base = plic_contexts + context * plic_contexts_stride;
         if (offset == plic_enables + context * plic_enables_stride) enabled[context] = value & ~1u;
         if (offset == base) threshold[context] = value & 7;
-        if (offset == base + 4 && value < sources) claimed &= ~(1u << value);
+        if (offset == base + 4 && value < sources) claimed &= ~(1u << value & enabled[context]);
     }
 }
 

@@ -35,11 +35,12 @@ public:
     uint32_t read(uint64_t offset);
     void write(uint64_t offset, uint32_t value);
     void set_level(unsigned source, bool level);
-    uint64_t lines() const { return (best(0) ? irq::MEI : 0) | (best(1) ? irq::SEI : 0); }
+    uint64_t lines() const { return (asks(0) ? irq::MEI : 0) | (asks(1) ? irq::SEI : 0); }
     bool any_level() const { return levels != 0; }
 
 private:
     unsigned best(unsigned context) const;
+    bool asks(unsigned context) const { return priority[best(context)] > threshold[context]; }
     uint32_t pending() const { return levels & ~claimed; }
 
     uint32_t levels = 0, claimed = 0;
