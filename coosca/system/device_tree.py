@@ -57,6 +57,8 @@ def describe(soc: "SoC", chosen: Mapping[str, Any]) -> Node:
         **_CELLS,
         "compatible": "coosca,soc",
         "model": "coosca",
+        # First, because every program's start-up code searches for it.
+        f"memory@{ram.base:x}": {"device_type": "memory", "reg": [0, ram.base, 0, ram.size]},
         "chosen": {**console, **chosen},
         "cpus": {
             "#address-cells": 1,
@@ -64,7 +66,6 @@ def describe(soc: "SoC", chosen: Mapping[str, Any]) -> Node:
             "timebase-frequency": soc.clock_hz // soc.cycles_per_tick,
             "cpu@0": cpu,
         },
-        f"memory@{ram.base:x}": {"device_type": "memory", "reg": [0, ram.base, 0, ram.size]},
         "soc": bus,
     }
 

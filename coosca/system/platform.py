@@ -17,6 +17,8 @@ class Platform:
     """Clock cycles for each step of `mtime`."""
     boot_rom: bytes = b""
     device_tree: bytes = b""
+    c_header: str = ""
+    """The text of <coosca/devices.h>."""
 
     def region(self, name: str) -> Region | None:
         return next((region for region in self.regions if region.name == name), None)

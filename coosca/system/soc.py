@@ -106,6 +106,7 @@ class SoC:
             cycles_per_tick=self.cycles_per_tick,
             boot_rom=rom.image,
             device_tree=self.device_tree(),
+            c_header=self.c_header(),
         )
 
     def device_tree(self, chosen: Mapping[str, Any] | None = None) -> bytes:
