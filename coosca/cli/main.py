@@ -14,7 +14,10 @@ from coosca.errors import CooscaError, suggest
 
 COMMANDS = {
     "run": "run a program on a design",
+    "compile": "build a program for a design",
     "show": "describe a design's pipeline, bricks, options and memory map",
+    "verify": "check a design against the specification",
+    "clean": "empty the cache of built models and programs",
 }
 
 COULD_NOT_DO_IT = 125
@@ -56,7 +59,7 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
         command = commands.add_parser(name, help=summary, description=summary)
         if name == chosen:
             import_module(f"coosca.cli.{name}").add_arguments(command)
-    return parser.parse_args(words or ["--help"])
+    return parser.parse_args(words or ["--help"], argparse.Namespace(words=list(words)))
 
 
 def main(words: Sequence[str] | None = None) -> int:

@@ -3,20 +3,16 @@
 import json
 import os
 import re
-import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from coosca.errors import CooscaError
 
 if TYPE_CHECKING:
     from coosca.system import SoC
 
 _MULTIPLES = {"k": 10**3, "m": 10**6, "g": 10**9}
-
-
-def say(text: str = "") -> None:
-    """coosca's own words go to standard error: standard output may be a program's."""
-    print(text, file=sys.stderr, flush=True)
 
 
 def whole_number(text: str) -> int:
@@ -118,7 +114,6 @@ def add_jobs(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--jobs",
         type=count,
-        default=os.cpu_count() or 1,
         metavar="N",
         help="how many jobs run side by side (default: one a processor)",
     )
@@ -129,6 +124,14 @@ def add_program(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("program", nargs="+", metavar="PROGRAM", help="an ELF, C or assembly files, or an example")
     add("--force", action="store_true", help="run an ELF that names extensions the design lacks")
+
+
+def refuse_to_overwrite(arguments: Namespace, *outputs: str) -> None:
+    """Raises if one of these options names the program itself, as a forgotten value makes it."""
+    for option in outputs:
+        path = getattr(arguments, option)
+        if path and path.resolve() in [Path(source).resolve() for source in arguments.program]:
+            raise CooscaError(f"--{option} would overwrite the program {path}. Name another file.")
 
 
 def add_simulation(parser: ArgumentParser) -> None:

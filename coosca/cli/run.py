@@ -1,0 +1,68 @@
+"""coosca run PROGRAM..."""
+
+import shlex
+import sys
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from coosca.cli import options
+from coosca.cli.compile import add_compiler_options, program_from
+from coosca.simulate import Result, run
+from coosca.software import Program, firmware_for
+from coosca.system import SoC
+from coosca.tools import say
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_program(parser)
+    options.add_design(parser)
+    options.add_simulation(parser)
+    add_compiler_options(parser)
+    options.add_json(parser)
+
+
+def main(arguments: Namespace) -> int:
+    options.refuse_to_overwrite(arguments, "json", "trace", "wave")
+    soc = options.load_soc(arguments)
+    program = program_from(arguments, soc)
+    boot = firmware_for(program, soc.platform)
+    return simulate(arguments, soc, program, **(vars(boot) if boot else {}))
+
+
+def simulate(arguments: Namespace, soc: SoC, program: Program | None, **more: Any) -> int:
+    """Runs as `options.add_simulation` asks, with the terminal as the console, and reports."""
+    settings = {
+        "simulator": arguments.sim,
+        "check": not arguments.no_check,
+        "max_cycles": arguments.max_cycles,
+        "wave": arguments.wave,
+        "wave_window": arguments.wave_window,
+        "trace": arguments.trace,
+        "profile": arguments.profile,
+        "gdb": arguments.gdb,
+        "input": None,
+        "echo": True,
+    }
+    result = run(soc, program, **settings | more)
+    if result.line_is_open and sys.stdout.isatty():
+        say("")
+    if result.message:
+        say(f"coosca: {result.message}")
+    if result.last_cycles and not arguments.wave:
+        wave = ["--wave", "last.fst", "--wave-window", "{}:{}".format(*result.last_cycles)]
+        say(f"\nFor a wave of the last cycles:\n  coosca {shlex.join(arguments.words + wave)}\n")
+    if result.profile:
+        say(f"\n{result.profile}\n")
+    if arguments.wave_window and arguments.wave_window[0] >= result.cycles:
+        say(f"coosca: the run ended before --wave-window began, so {arguments.wave} is empty.")
+    say(_summary(result, arguments.sim))
+    options.write_json(arguments, result.to_json())
+    return result.status
+
+
+def _summary(result: Result, simulator: str) -> str:
+    ending = result.outcome if result.exit_code is None else f"exit {result.exit_code}"
+    text = f"{ending}: {result.cycles:,} cycles, {result.instructions:,} instructions"
+    if simulator == "reference":
+        return f"{text} (the reference takes one cycle for each)"
+    return f"{text}, IPC {result.ipc:.2f}"

@@ -1,0 +1,80 @@
+"""Joins a program's console to bytes in memory, or to this process's own streams."""
+
+import os
+import select
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+_CHUNK = 4096
+
+
+class Console:
+    """`input` of None is standard input. None of it is given until `input_after` is printed."""
+
+    def __init__(self, input: bytes | None, input_after: bytes, echo: bool) -> None:
+        self.captured = bytearray()
+        self.line_is_open = False
+        self._echo, self._awaited, self._recent = echo, input_after, b""
+        self._ready = input or b""
+        self._stream = _standard_input() if input is None else None
+
+    @property
+    def live(self) -> bool:
+        """Whether more input may yet arrive from outside."""
+        return self._stream is not None and not self._awaited
+
+    def write(self, data: bytes) -> None:
+        if not data:
+            return
+        self.line_is_open = not data.endswith(b"\n")
+        if self._awaited:
+            self._recent = self._recent[-len(self._awaited) :] + data
+            if self._awaited in self._recent:
+                self._awaited = b""
+        if self._echo:
+            sys.stdout.buffer.write(data)
+            sys.stdout.buffer.flush()
+        else:
+            self.captured += data
+
+    def read(self, wait_seconds: float = 0) -> bytes:
+        if self._awaited:
+            return b""
+        data, self._ready = self._ready, b""
+        if self._stream is not None and select.select([self._stream], [], [], wait_seconds)[0]:
+            with suppress(OSError):
+                data = os.read(self._stream, _CHUNK)
+            if not data:
+                self._stream = None
+        return data
+
+    @contextmanager
+    def attached(self, raw: bool) -> Iterator[None]:
+        """With `raw`, a terminal passes on each key unechoed, apart from Ctrl-C."""
+        stream = self._stream
+        if not raw or stream is None or not os.isatty(stream):
+            yield
+            return
+        import termios
+
+        usual, changed = termios.tcgetattr(stream), termios.tcgetattr(stream)
+        changed[3] &= ~(termios.ICANON | termios.ECHO | termios.IEXTEN)
+        changed[6][termios.VMIN], changed[6][termios.VTIME] = 1, 0
+        changed[6][termios.VSUSP] = changed[6][termios.VQUIT] = b"\0"
+        try:
+            termios.tcsetattr(stream, termios.TCSANOW, changed)
+            yield
+        finally:
+            termios.tcsetattr(stream, termios.TCSANOW, usual)
+
+
+def _standard_input() -> int | None:
+    try:
+        stream = sys.stdin.fileno()
+    except (AttributeError, OSError, ValueError):
+        return None
+    with suppress(OSError):
+        if os.tcgetpgrp(stream) != os.getpgrp():
+            return None  # A job in the background is suspended if it touches the terminal.
+    return stream

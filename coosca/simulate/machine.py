@@ -1,0 +1,103 @@
+"""A running SoC, on either simulator: the Python side of sim/harness/machine.h."""
+
+import ctypes
+import signal
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from coosca.errors import CooscaError
+from coosca.simulate import native
+from coosca.simulate.model import Model
+from coosca.simulate.native import Status, Stop
+from coosca.simulate.stand_ins import StandIns
+from coosca.system import SoC
+
+PC, FIRST_CSR = 32, 65
+"""Registers are numbered as GDB does: x0 to x31, and then these."""
+
+
+class Machine:
+    """The hardware if there is a `model`, or else the reference alone.
+
+    `machine.call.NAME(...)` is `coosca_NAME(machine, ...)` in sim/harness/api.cpp.
+    """
+
+    def __init__(self, soc: SoC, model: Model | None, *, check: bool) -> None:
+        self.soc, self.model, self.hart = soc, model, soc.platform.hart
+        api = native.harness()
+        self._stand_ins = StandIns(soc, alone=model is None, check=check)
+        config = self._stand_ins.config
+        if model:
+            new_model = ctypes.CDLL(str(model.library)).coosca_new_model
+            new_model.restype = ctypes.c_void_p
+            handle = api.new_hardware(config, new_model(), len(model.events), check)
+        else:
+            handle = api.new_alone(config)
+        api.delete_config(config)
+        if not handle:
+            megabytes = soc.platform.ram.size >> 20
+            raise CooscaError(f"There is no room for {megabytes} MiB of RAM. Use a smaller one.")
+        self.call: Any = type(api)(**{name: partial(f, handle) for name, f in vars(api).items()})
+        self._stand_ins.on_device_access = self._pass_on_interrupts
+        self.call.load(soc.platform.reset_address, *_sized(soc.platform.boot_rom))
+
+    def close(self) -> None:
+        self.call.delete_machine()
+        del self.call
+
+    def load(self, address: int, data: bytes) -> None:
+        ram = self.soc.platform.ram
+        if not ram.base <= address <= ram.end - len(data):
+            raise CooscaError(
+                f"{len(data):,} bytes at {address:#x} do not fit in RAM, which runs from "
+                f"{ram.base:#x} to {ram.end:#x}."
+            )
+        self.call.load(address, *_sized(data))
+
+    def run(self, work: int, deadline: int = native.NEVER) -> Stop:
+        """Simulates up to `work` cycles. Those skipped in WFI count only towards `deadline`."""
+        return self._with_models(partial(self.call.run, work, deadline))
+
+    def step(self) -> Stop:
+        return self._with_models(self.call.step)
+
+    @property
+    def status(self) -> Status:
+        return self.call.status()
+
+    def read_register(self, number: int) -> int | None:
+        value = ctypes.c_uint64()
+        return value.value if self.call.read_register(number, value) else None
+
+    def write_register(self, number: int, value: int) -> bool:
+        return self.call.write_register(number, value % (1 << self.hart.xlen))
+
+    def read_memory(self, address: int, count: int, *, physical: bool = True) -> bytes | None:
+        """Memory as the program sees it, with what is still in a cache. None after a fault."""
+        buffer = ctypes.create_string_buffer(count)
+        return buffer.raw if self.call.read_memory(address, buffer, count, physical) else None
+
+    def write_memory(self, address: int, data: bytes, *, physical: bool = True) -> bool:
+        return self.call.write_memory(address, *_sized(data), physical)
+
+    def _with_models(self, simulate: Callable[[], int]) -> Stop:
+        if not self._stand_ins.active:
+            return Stop(simulate())
+        # Ctrl-C would be lost if it came as C++ calls a model.
+        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            stop = Stop(simulate())
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+        self._stand_ins.raise_error()
+        return stop
+
+    def _pass_on_interrupts(self) -> None:
+        for index, model in self._stand_ins.devices.items():
+            if source := self.soc.devices[index].interrupt_source:
+                self.call.set_interrupt(source, bool(getattr(model, "interrupt", False)))
+
+
+def _sized(data: bytes) -> tuple[bytes, int]:
+    return bytes(data), len(data)

@@ -1,0 +1,135 @@
+"""A design's Verilated model, with as little work as the cache allows.
+
+Two steps are cached. A design whose inputs are unchanged is not elaborated again, and Verilog
+that was seen before is not compiled again.
+"""
+
+import json
+import os
+import time
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import amaranth
+
+from coosca import system
+from coosca.errors import DesignError
+from coosca.simulate.inputs import Inputs, outline, watching
+from coosca.simulate.native import MOST_EVENTS, MOST_STAGES
+from coosca.simulate.verilate import WaveFormat, verilate
+from coosca.system import SoC
+from coosca.tools import cached, digest, scratch_folder, working, write_atomically
+
+_FORMAT_VERSION = 1
+_IMPORTED_AT = time.time()
+
+
+@dataclass(frozen=True)
+class Event:
+    name: str
+    kind: str
+    """`stall`, `redirect` or `count`."""
+    brick: str
+    stage: str | None
+
+
+@dataclass(frozen=True)
+class Elaborated:
+    verilog: str
+    events: tuple[Event, ...]
+    stages: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Model:
+    library: Path
+    events: tuple[Event, ...]
+    stages: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    key: str
+    outline: str
+
+
+_loaded: WeakKeyDictionary[SoC, _Loaded] = WeakKeyDictionary()
+_elaborated: WeakKeyDictionary[SoC, Elaborated] = WeakKeyDictionary()
+
+
+def load_design(name_or_path: str | os.PathLike, settings: Mapping[str, Any] | None = None) -> SoC:
+    """As `coosca.system.load_design`, but notes what the design reads, so that a later process
+    need not elaborate it. Do not patch its classes afterwards: the cache cannot see that."""
+    with watching() as inputs:
+        soc = system.load_design(name_or_path, settings)
+    assert soc.origin
+    inputs.files.update(map(str, soc.origin.sources))
+    state, shape = inputs.state(), _outline(soc)
+    # A file saved since this process began may differ from the code that is running.
+    settled = all(source.stat().st_mtime < _IMPORTED_AT for source in soc.origin.sources)
+    if settled and not inputs.unknowable:
+        versions = [_FORMAT_VERSION, amaranth.__version__]
+        _loaded[soc] = _Loaded(digest(versions, state, shape, outline(soc.origin)), shape)
+    return soc
+
+
+def build_model(soc: SoC, wave: WaveFormat | None = None) -> Model:
+    design = elaborate(soc)
+    return Model(verilate(design.verilog, wave), design.events, design.stages)
+
+
+def elaborate(soc: SoC) -> Elaborated:
+    """The Verilog of coosca_sim. A SoC is elaborated once at most, so do not change it later."""
+    if soc not in _elaborated:
+        loaded = _loaded.get(soc)
+        note = None
+        if loaded and loaded.outline == _outline(soc):
+            note = scratch_folder("designs") / f"{loaded.key}.json"
+        _elaborated[soc] = (note and _recall(note)) or _elaborate(soc, note)
+    return _elaborated[soc]
+
+
+def _outline(soc: SoC) -> str:
+    return digest(outline([soc.core, soc.devices, soc.clock_hz, soc.cycles_per_tick]))
+
+
+def _recall(note: Path) -> Elaborated | None:
+    try:
+        kept = json.loads(note.read_bytes())
+        if Inputs(set(kept["files"]), set(kept["variables"])).state() != kept["state"]:
+            return None
+        verilog = Path(kept["verilog"]).read_text(encoding="utf-8")
+        return Elaborated(verilog, tuple(Event(**e) for e in kept["events"]), tuple(kept["stages"]))
+    except (OSError, ValueError):
+        return None
+
+
+def _elaborate(soc: SoC, note: Path | None) -> Elaborated:
+    from coosca.export import simulation_verilog  # slow to import
+
+    name = soc.origin.name if soc.origin else "the design"
+    with working(f"Elaborating {name} (Amaranth's very first time takes 20 s more)"):
+        with watching() as inputs:
+            exported = simulation_verilog(soc)
+    events = tuple(Event(e.name, e.kind, e.brick, e.stage) for e in exported.events)
+    if len(events) > MOST_EVENTS or len(exported.stages) > MOST_STAGES:
+        raise DesignError(
+            f"The design has {len(exported.stages)} stages and {len(events)} events. "
+            f"The simulator takes up to {MOST_STAGES} and {MOST_EVENTS}."
+        )
+    if note and not inputs.unknowable:
+        text = exported.text.encode()
+        folder = cached("verilog", text, lambda new: (new / "coosca_sim.v").write_bytes(text))
+        kept = {
+            "files": sorted(inputs.files),
+            "variables": sorted(inputs.variables),
+            "state": inputs.state(),
+            "verilog": str(folder / "coosca_sim.v"),
+            "events": [asdict(event) for event in events],
+            "stages": exported.stages,
+        }
+        write_atomically(note, json.dumps(kept))
+    return Elaborated(exported.text, events, exported.stages)

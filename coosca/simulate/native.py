@@ -1,0 +1,184 @@
+"""The harness's library, sim/harness and sim/reference: building it, and its C types."""
+
+import ctypes
+from ctypes import CFUNCTYPE, POINTER, Structure, c_bool, c_char_p, c_int, c_size_t, c_void_p
+from ctypes import c_uint8 as u8
+from ctypes import c_uint16 as u16
+from ctypes import c_uint32 as u32
+from ctypes import c_uint64 as u64
+from enum import IntEnum
+from functools import cache
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, TypeVar
+
+from coosca.simulate.compiler import find_compiler
+from coosca.tools import cached, progress, shipped
+
+MOST_EVENTS = 512
+MOST_STAGES = 32
+NEVER = 2**64 - 1
+
+Item = TypeVar("Item")
+
+
+class Stop(IntEnum):
+    """Why the harness returned (sim/harness/machine.h)."""
+
+    LIMIT = 0
+    TOHOST = 1
+    BREAKPOINT = 2
+    IDLE = 3
+    EXIT = 4
+    MISMATCH = 5
+    STUCK = 6
+    ASSERTION = 7
+
+
+def _members(kind: Any, names: str) -> list[tuple[str, Any]]:
+    return [(name, kind) for name in names.split()]
+
+
+class Retirement(Structure):
+    """One instruction or trap (sim/reference/retirement.h)."""
+
+    _fields_ = [
+        *_members(u64, "pc tval rs1_value rs2_value rd_value store_value csr_value"),
+        *_members(u32, "instruction address"),
+        ("csr", u16),
+        *_members(u8, "mode cause rd size"),
+        *_members(c_bool, "trap interrupt load store csr_changed reads_rs1 reads_rs2"),
+        *_members(u8, "rs1 rs2"),
+        ("virtual_address", u64),
+    ]
+
+
+class Status(Structure):
+    _fields_ = [
+        *_members(u64, "cycles instructions traps skipped_cycles stalled_cycles"),
+        *_members(u64, "pc exit_code pending_input listening"),
+    ]
+
+
+class Difference(Structure):
+    _fields_ = [("what", c_char_p), *_members(u64, "expected actual")]
+
+
+class Cost(Structure):
+    _fields_ = _members(u64, "pc instructions cycles")
+
+
+class Snapshot(Structure):
+    """One cycle of the pipeline. `valid`, `leaving` and `flushed` have a bit for each stage."""
+
+    _fields_ = [
+        ("cycle", u64),
+        *_members(u32, "retired valid leaving flushed"),
+        ("pc", u32 * MOST_STAGES),
+        ("events", u8 * (MOST_EVENTS // 8)),
+    ]
+
+    def happening(self) -> list[int]:
+        """The numbers of the events that are high."""
+        wires, numbers = int.from_bytes(self.events, "little"), []
+        while wires:
+            numbers.append((wires & -wires).bit_length() - 1)
+            wires &= wires - 1
+        return numbers
+
+
+class Span(Structure):
+    _fields_ = [("data", c_void_p), ("size", c_size_t)]
+
+    def copy(self) -> bytes:
+        return ctypes.string_at(self.data, self.size) if self.size else b""
+
+    def items(self, kind: type[Item]) -> list[Item]:
+        array: Any = kind * (self.size // ctypes.sizeof(kind))  # type: ignore
+        return list(array.from_buffer_copy(self.copy()))
+
+
+RunInstruction = CFUNCTYPE(u64, u32, u32, u64, u64)
+ReadCsr, WriteCsr = CFUNCTYPE(u64, u32), CFUNCTYPE(None, u32, u64)
+ReadDevice, WriteDevice = CFUNCTYPE(u64, u32, u64, u32), CFUNCTYPE(None, u32, u64, u32, u64)
+
+_IT = c_void_p  # the configuration or the machine that a function works on
+_FUNCTIONS: dict[str, list[Any]] = {  # the result, then the arguments
+    "new_config": [_IT, u32, c_char_p, c_bool, u32, c_bool, u32, u32, u64, u32],
+    "delete_config": [None, _IT],
+    "add_extension": [None, _IT, c_char_p],
+    "add_csr": [None, _IT, u32],
+    "add_instruction": [None, _IT, u32, u32, c_bool, c_bool, c_bool],
+    "add_region": [None, _IT, c_char_p, u64, u64, c_bool, c_bool, c_bool, u32],
+    "set_instruction_model": [None, _IT, RunInstruction],
+    "set_csr_model": [None, _IT, ReadCsr, WriteCsr],
+    "set_device_model": [None, _IT, ReadDevice, WriteDevice],
+    "new_hardware": [_IT, _IT, c_void_p, u32, c_bool],
+    "new_alone": [_IT, _IT],
+    "delete_machine": [None, _IT],
+    "load": [c_bool, _IT, u64, c_char_p, c_size_t],
+    "run": [c_int, _IT, u64, u64],
+    "step": [c_int, _IT],
+    "status": [Status, _IT],
+    "send_input": [None, _IT, c_char_p, c_size_t],
+    "take_output": [Span, _IT],
+    "watch_tohost": [None, _IT, u64],
+    "take_tohost": [u64, _IT],
+    "catch_ebreak": [None, _IT, c_bool],
+    "read_register": [c_bool, _IT, u32, POINTER(u64)],
+    "write_register": [c_bool, _IT, u32, u64],
+    "read_memory": [c_bool, _IT, u64, c_char_p, c_size_t, c_bool],
+    "write_memory": [c_bool, _IT, u64, c_char_p, c_size_t, c_bool],
+    "history": [Span, _IT],
+    "keep_retirements": [None, _IT, c_bool],
+    "take_retirements": [Span, _IT],
+    "count_costs": [None, _IT],
+    "costs": [Span, _IT],
+    "name_csr": [None, _IT, u32, c_char_p],
+    "open_trace": [c_bool, _IT, c_char_p, u32],
+    "close_trace": [c_bool, _IT],
+    "set_interrupt": [None, _IT, u32, c_bool],
+    "open_wave": [c_bool, _IT, c_char_p, u64, u64],
+    "delay_bus": [None, _IT, u64],
+    "event_counts": [Span, _IT],
+    "snapshot": [Snapshot, _IT],
+    "keep_film": [None, _IT, c_bool],
+    "take_film": [Span, _IT],
+    "actual": [Retirement, _IT],
+    "first_trap": [Retirement, _IT],
+    "expected": [Retirement, _IT],
+    "differences": [Span, _IT],
+    "start_blame": [None, _IT, u32],
+    "blame_stall": [None, _IT, u32, u32],
+    "blame_redirect": [None, _IT, u32],
+    "blamed_cycles": [Span, _IT],
+}
+
+
+@cache
+def harness() -> SimpleNamespace:
+    """The functions of sim/harness/api.cpp, without their prefix."""
+    library = ctypes.CDLL(str(_build() / "harness.so"))
+    functions = SimpleNamespace()
+    for name, (result, *arguments) in _FUNCTIONS.items():
+        function = library[f"coosca_{name}"]
+        function.restype, function.argtypes = result, arguments
+        setattr(functions, name, function)
+    return functions
+
+
+def _build() -> Path:
+    compiler = find_compiler()
+    folders = [shipped("sim", "reference"), shipped("sim", "harness")]
+    sources = [source for folder in folders for source in sorted(folder.glob("*.cpp"))]
+
+    def build(folder: Path) -> None:
+        objects = {f"{source.parent.name}_{source.stem}.o": source for source in sources}
+        with progress("Compiling the harness and the reference, once", len(objects)) as advance:
+            jobs = [["-O2", "-c", source, "-o", name] for name, source in objects.items()]
+            compiler.compile(jobs, folder, advance)
+            compiler.link(list(objects), folder / "harness.so")
+        for name in objects:
+            (folder / name).unlink()
+
+    return cached("harness", [compiler.identity, *folders], build)

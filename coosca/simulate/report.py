@@ -1,0 +1,226 @@
+"""Explains a run that went wrong: a mismatch, a stuck core or too many cycles."""
+
+import linecache
+from enum import IntEnum
+from pathlib import Path
+
+from coosca.isa import CSR_NAMES, REGISTER_NAMES, Cause, Interrupt, decode, disassemble
+from coosca.simulate.machine import Machine
+from coosca.simulate.native import Difference, Retirement
+from coosca.software import Program
+
+_INSTRUCTIONS_SHOWN = 8
+LONG_STALL = 1000
+_FETCH_FAULTS = (Cause.FETCH_ACCESS_FAULT, Cause.FETCH_PAGE_FAULT)
+_PLAIN_NAMES = {
+    "instruction": "instruction word",
+    "mode": "privilege mode",
+    "trap": "takes a trap",
+    "interrupt": "takes an interrupt",
+    "load": "loads",
+    "store": "stores",
+    "address": "physical address",
+    "size": "bytes accessed",
+    "store_value": "value stored",
+    "csr_changed": "changes a CSR",
+    "csr": "CSR changed",
+    "rd": "register written",
+}
+
+
+class Reporter:
+    def __init__(self, machine: Machine, program: Program | None) -> None:
+        self._machine, self._program, self._hart = machine, program, machine.hart
+
+    def mismatch(self) -> str:
+        call, status = self._machine.call, self._machine.status
+        expected, actual, history = call.expected(), call.actual(), self._history()
+        differences = call.differences().items(Difference)
+        lines = [
+            f"The core and the reference disagree in cycle {status.cycles - 1:,}, "
+            f"after {status.instructions:,} instructions.",
+            "",
+            f"  {self._place(expected.pc)}: {self._text(expected)}",
+            *self._source(expected.pc),
+        ]
+        if brick := self._brick(expected):
+            lines.append(f"  executed by {brick}")
+        if operands := self._operands(expected):
+            lines.append(f"  with {operands}")
+        rows = [("", "expected", "actual"), *(self._compare(d, expected) for d in differences)]
+        lines += ["", *(f"  {what:<20} {good:<22} {bad}" for what, good, bad in rows)]
+        if actual.trap and not expected.trap:
+            lines.append(f"  The core took this trap instead: {self._trap(actual)}.")
+        if hint := self._hint({d.what.decode() for d in differences}, expected, history):
+            lines += ["", hint]
+        return "\n".join([*lines, *self._listing(history)])
+
+    def out_of_cycles(self) -> str:
+        status = self._machine.status
+        text = f"Stopped at the limit of {status.cycles:,} cycles, at {self._place(status.pc)}."
+        if status.stalled_cycles > LONG_STALL:
+            return f"{text} {self.stuck()}"
+        return "\n".join([text, *self._source(status.pc)])
+
+    def stuck(self) -> str:
+        machine, status = self._machine, self._machine.status
+        history = self._history()
+        if history and history[-1].trap and (len(history) < 2 or history[-2].trap):
+            lines = [
+                f"The core is stuck: it traps again and again at {self._place(history[-1].pc)}, "
+                f"with {self._trap(history[-1])}. Check that mtvec points at a handler."
+            ]
+            if machine.model and (first := machine.call.first_trap()).trap:
+                lines.append(f"It began with {self._trap(first)} at {self._place(first.pc)}.")
+                lines += self._source(first.pc)
+            return "\n".join(lines)
+        lines = [
+            f"The core is stuck: no instruction has retired for {status.stalled_cycles:,} cycles, "
+            f"since {self._place(status.pc)}."
+        ]
+        return "\n".join([*lines, *self._stages(), *self._listing(history)])
+
+    def asleep(self) -> str:
+        return (
+            f"The core is stuck: it waits in WFI at {self._place(self._machine.status.pc)}, "
+            "with no timer set and no input to wake it."
+        )
+
+    def assertion(self) -> str:
+        lines = [f"An Assert in the design failed in cycle {self._machine.status.cycles - 1:,}."]
+        return "\n".join([*lines, *self._stages(), *self._listing(self._history())])
+
+    def _history(self) -> list[Retirement]:
+        return self._machine.call.history().items(Retirement)
+
+    def _stages(self) -> list[str]:
+        if not (model := self._machine.model):
+            return []
+        now, lines = self._machine.call.snapshot(), [""]
+        happening = [model.events[number] for number in now.happening()]
+        for index, stage in enumerate(model.stages):
+            reasons = [
+                f"{'stalled' if e.kind == 'stall' else 'redirecting'}: {e.name} (by {e.brick})"
+                for e in happening
+                if e.stage == stage and e.kind != "count"
+            ]
+            if not now.valid >> index & 1:
+                lines.append(f"  {stage:<16} empty")
+                continue
+            moves = "moving on" if now.leaving >> index & 1 else "waiting"
+            lines.append(
+                f"  {stage:<16} {self._place(now.pc[index])}, {'; '.join(reasons) or moves}"
+            )
+        return lines
+
+    def _listing(self, history: list[Retirement]) -> list[str]:
+        lines = ["", "The instructions before it:"] if history else []
+        for each in history[-_INSTRUCTIONS_SHOWN:]:
+            effect = ""
+            if each.trap:
+                effect = f"trap: {self._trap(each)}"
+            elif each.store:
+                stored = each.store_value & (1 << (8 << each.size)) - 1
+                effect = f"[{each.virtual_address:#x}] = {stored:#x}"
+            elif each.rd:
+                effect = f"{REGISTER_NAMES[each.rd]} = {each.rd_value:#x}"
+            lines.append(f"  {self._place(each.pc):<36} {self._text(each):<28} {effect}".rstrip())
+        return lines
+
+    def _compare(self, difference: Difference, expected: Retirement) -> tuple[str, str, str]:
+        what = difference.what.decode()
+        if what == "enabled_interrupts":
+            allowed = [i.name.lower() for i in Interrupt if difference.expected >> i & 1]
+            return "interrupt", " or ".join(allowed) or "none", _name(Interrupt, difference.actual)
+
+        def show(value: int) -> str:
+            if what in ("trap", "interrupt", "load", "store", "csr_changed"):
+                return "yes" if value else "no"
+            if what == "cause":
+                return _name(Interrupt if expected.interrupt else Cause, value)
+            if what == "csr":
+                return CSR_NAMES.get(value, hex(value))
+            if what == "size":
+                return str(1 << value)
+            return REGISTER_NAMES[value] if what == "rd" else hex(value)
+
+        names = _PLAIN_NAMES | {
+            "rd_value": f"result, in {REGISTER_NAMES[expected.rd]}",
+            "rs1_value": f"operand {REGISTER_NAMES[expected.rs1]}",
+            "rs2_value": f"operand {REGISTER_NAMES[expected.rs2]}",
+            "csr_value": CSR_NAMES.get(expected.csr, f"CSR {expected.csr:#x}"),
+        }
+        return names.get(what, what), show(difference.expected), show(difference.actual)
+
+    def _hint(self, wrong: set[str], expected: Retirement, history: list[Retirement]) -> str:
+        """Names the likely culprit, when that is not the brick that executed the instruction."""
+        if "pc" in wrong and history:
+            before = history[-1]
+            return (
+                f"The core went the wrong way after `{self._text(before)}`, executed by "
+                f"{self._brick(before) or 'the trap logic'}, or failed to flush behind it."
+            )
+        for operand, register in (("rs1_value", expected.rs1), ("rs2_value", expected.rs2)):
+            writers = [n for n, each in enumerate(reversed(history), 1) if each.rd == register]
+            if operand in wrong and register and writers:
+                return (
+                    f"{REGISTER_NAMES[register]} was wrong as it was read. It was written "
+                    f"{writers[0]} instruction{'s' * (writers[0] > 1)} earlier, by "
+                    f"`{self._text(history[-writers[0]])}`: look at forwarding and stalls."
+                )
+        instruction = decode(expected.instruction, self._hart)
+        if "rd_value" in wrong and instruction in self._hart.custom_instructions:
+            unit = type(self._machine.soc.core.instructions[instruction])
+            return f"The expected value is from {_defined_at(unit, 'model')}: either may be wrong."
+        return ""
+
+    def _brick(self, retired: Retirement) -> str | None:
+        instruction = _was_fetched(retired) and decode(retired.instruction, self._hart)
+        if not instruction or not (brick := self._machine.soc.core.instructions.get(instruction)):
+            return None
+        return f"the brick {brick.name}, {_defined_at(type(brick))}"
+
+    def _operands(self, retired: Retirement) -> str:
+        read = {retired.rs1: retired.rs1_value} if retired.reads_rs1 else {}
+        read |= {retired.rs2: retired.rs2_value} if retired.reads_rs2 else {}
+        return ", ".join(f"{REGISTER_NAMES[number]} = {value:#x}" for number, value in read.items())
+
+    def _text(self, retired: Retirement) -> str:
+        if not _was_fetched(retired):
+            return "(not fetched)"
+        return disassemble(retired.instruction, self._hart, retired.pc)
+
+    def _trap(self, retired: Retirement) -> str:
+        if retired.interrupt:
+            return f"{_name(Interrupt, retired.cause)} interrupt"
+        return f"{_name(Cause, retired.cause)} (tval {retired.tval:#x})"
+
+    def _place(self, pc: int) -> str:
+        symbol = self._program and self._program.symbol_at(pc)
+        return f"{pc:#x} <{symbol}>" if symbol else f"{pc:#x}"
+
+    def _source(self, pc: int) -> list[str]:
+        if not (place := self._program and self._program.source_line(pc)):
+            return []
+        text = linecache.getline(str(place.path), place.line).strip()
+        return [f"  {place.path}:{place.line}" + (f": {text}" if text else "")]
+
+
+def _was_fetched(retired: Retirement) -> bool:
+    return not (retired.trap and (retired.interrupt or retired.cause in _FETCH_FAULTS))
+
+
+def _name(kind: type[IntEnum], number: int) -> str:
+    names = {member.value: member.name for member in kind}
+    return names.get(number, f"cause {number}").lower().replace("_", " ")
+
+
+def _defined_at(owner: type, method: str | None = None) -> str:
+    """A class or its method, with the file and line where its code is."""
+    name = f"{owner.__name__}.{method}" if method else owner.__name__
+    members = [getattr(owner, method, None)] if method else [m for m in vars(owner).values()]
+    codes = [member.__code__ for member in members if hasattr(member, "__code__")]
+    code = next(
+        (c for c in codes if c.co_name in ("compute", "build")), codes[0] if codes else None
+    )
+    return f"{name} ({Path(code.co_filename)}:{code.co_firstlineno})" if code else name

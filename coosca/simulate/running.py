@@ -1,0 +1,164 @@
+"""Running a program on a design, from start to end."""
+
+import os
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from coosca.errors import CooscaError, suggest
+from coosca.isa import CSR_NAMES
+from coosca.simulate.console import Console
+from coosca.simulate.machine import PC, Machine
+from coosca.simulate.model import Model, build_model
+from coosca.simulate.native import NEVER
+from coosca.simulate.profile import finish_profile, start_profile
+from coosca.simulate.result import Result
+from coosca.simulate.session import Session
+from coosca.simulate.verilate import WaveFormat
+from coosca.software import Program, build_program
+from coosca.system import SoC
+from coosca.tools import replacing
+
+Simulator = Literal["verilator", "reference"]
+File = str | os.PathLike
+
+
+def run(
+    soc: SoC,
+    program: Program | File | None,
+    *,
+    simulator: Simulator = "verilator",
+    check: bool = True,
+    max_cycles: int | None = None,
+    input: bytes | None = b"",
+    input_after: bytes = b"",
+    echo: bool = False,
+    raw_terminal: bool = False,
+    images: Mapping[int, bytes] | None = None,
+    start: int | None = None,
+    registers: Mapping[int, int] | None = None,
+    signature: bool | tuple[int, int] = False,
+    wave: File | None = None,
+    wave_window: tuple[int, int | None] | None = None,
+    trace: File | None = None,
+    profile: bool = False,
+    gdb: int | None = None,
+    bus_delay_seed: int | None = None,
+    on_retirements: Callable[[bytes], object] | None = None,
+    model: Model | None = None,
+) -> Result:
+    """Runs `program` to its end. docs/running.md describes each argument."""
+    wave_format = _check_options(simulator, wave, wave_window)
+    program = as_program(program, soc) if program is not None else None
+    bounds = _signature_bounds(signature, program)
+    model = (model or build_model(soc, wave_format)) if simulator == "verilator" else None
+
+    with ExitStack() as stack:
+        # Entered before the machine, so that these files are closed before they are renamed.
+        wave_draft = stack.enter_context(replacing(Path(wave))) if wave else None
+        trace_draft = stack.enter_context(replacing(Path(trace))) if trace else None
+        machine = stack.enter_context(closing(Machine(soc, model, check=check)))
+        if wave_draft:
+            begin, end = wave_window or (0, None)
+            machine.call.open_wave(os.fsencode(wave_draft), begin, NEVER if end is None else end)
+        if trace_draft:
+            _open_trace(machine, trace_draft)
+        if profile:
+            start_profile(machine)
+        if model and bus_delay_seed is not None:
+            machine.call.delay_bus(bus_delay_seed)
+        prepare(machine, program, images or {}, start, registers or {})
+
+        console = Console(input, input_after, echo)
+        session = Session(
+            machine, program, console, max_cycles=max_cycles, on_retirements=on_retirements
+        )
+        with console.attached(raw_terminal):
+            if gdb is not None:
+                from coosca.simulate.gdb import serve_gdb
+
+                serve_gdb(session, gdb)
+            while not session.ending:
+                session.advance()
+
+        result = replace(session.result(), line_is_open=console.line_is_open)
+        if profile:
+            result = replace(result, profile=finish_profile(machine, program))
+        if bounds and result.outcome == "exit":
+            result = replace(result, signature=_read_signature(machine, *bounds))
+        if not machine.call.close_trace():
+            raise CooscaError(f"Could not write all of {trace}. Is the disk full?")
+        return result
+
+
+def as_program(program: Program | File, soc: SoC) -> Program:
+    if isinstance(program, Program):
+        return program
+    return build_program(os.fspath(program), soc.platform)
+
+
+def prepare(
+    machine: Machine,
+    program: Program | None,
+    images: Mapping[int, bytes],
+    start: int | None,
+    registers: Mapping[int, int],
+) -> None:
+    """Fills RAM, and halts the core to set its registers if the boot ROM will not do."""
+    platform = machine.soc.platform
+    for segment in program.segments if program else ():
+        machine.load(segment.address, segment.data)
+    for address, image in images.items():
+        machine.load(address, image)
+    if start is None and program and program.entry != platform.ram.base:
+        start = program.entry
+        if (offset := platform.boot_rom.find(platform.device_tree)) >= 0:
+            registers = {11: platform.reset_address + offset, **registers}
+    for number, value in {**registers, **({} if start is None else {PC: start})}.items():
+        if not machine.write_register(number, value):
+            raise CooscaError("The core does not answer on its host port, so it cannot be set up.")
+
+
+def _check_options(
+    simulator: str, wave: File | None, window: tuple[int, int | None] | None
+) -> WaveFormat | None:
+    if simulator not in (known := ("verilator", "reference")):
+        raise CooscaError(f"There is no simulator called {simulator}. {suggest(simulator, known)}")
+    if wave is None:
+        if window:
+            raise CooscaError("--wave-window needs a wave to write. Add --wave FILE.fst.")
+        return None
+    if simulator == "reference":
+        raise CooscaError("The reference has no signals to put in a wave. Use --sim verilator.")
+    formats: dict[str, WaveFormat] = {".fst": "fst", ".vcd": "vcd"}
+    if (suffix := Path(wave).suffix.lower()) not in formats:
+        raise CooscaError(f"Cannot tell the format of the wave {wave}. End it in .fst or .vcd.")
+    return formats[suffix]
+
+
+def _open_trace(machine: Machine, path: Path) -> None:
+    names = CSR_NAMES | {number: name for name, number in machine.hart.custom_csrs}
+    for number, name in names.items():
+        machine.call.name_csr(number, name.encode())
+    if not machine.call.open_trace(os.fsencode(path), machine.hart.xlen):
+        raise CooscaError(f"Cannot write the trace in {path.parent}.")
+
+
+def _signature_bounds(
+    signature: bool | tuple[int, int], program: Program | None
+) -> tuple[int, int] | None:
+    if signature is not True:
+        return signature or None
+    symbols = program.symbols if program else {}
+    if not {"begin_signature", "end_signature"} <= symbols.keys():
+        raise CooscaError("The program has no symbols begin_signature and end_signature.")
+    return symbols["begin_signature"], symbols["end_signature"]
+
+
+def _read_signature(machine: Machine, begin: int, end: int) -> bytes:
+    data = machine.read_memory(begin, end - begin) if end >= begin else None
+    if data is None:
+        raise CooscaError(f"Cannot read the signature from {begin:#x} to {end:#x}.")
+    return data

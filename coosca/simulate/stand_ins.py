@@ -1,0 +1,110 @@
+"""Describes a design to the reference, which calls Python models for the parts it cannot know."""
+
+from collections.abc import Callable
+from typing import Any
+
+from coosca.errors import CooscaError
+from coosca.simulate import native
+from coosca.system import SoC
+from coosca.system.blame import blaming_the_design
+
+_BUILT_IN_DEVICES = {"finisher", "clint", "plic", "uart"}
+
+
+class StandIns:
+    """Holds the callbacks of one run. `config` is the C++ `reference::Config`."""
+
+    def __init__(self, soc: SoC, *, alone: bool, check: bool) -> None:
+        self._soc = soc
+        self._callbacks: list[Any] = []
+        self._error: BaseException | None = None
+        self.devices = self._device_models() if alone else {}
+        self.on_device_access: Callable[[], object] = lambda: None
+        self.config = self._describe()
+        if soc.platform.hart.custom_instructions and (alone or check):
+            self._stand_in_for_instructions()
+        if self.devices:
+            self._stand_in_for_devices()
+
+    @property
+    def active(self) -> bool:
+        return bool(self._callbacks)
+
+    def raise_error(self) -> None:
+        """An exception cannot pass through C++, so a model's waits for this call."""
+        error, self._error = self._error, None
+        if error:
+            with blaming_the_design():
+                raise error
+
+    def _describe(self) -> int:
+        api, platform = native.harness(), self._soc.platform
+        hart = platform.hart
+        config = api.new_config(
+            *(hart.xlen, hart.modes.encode(), hart.paging == "sv39", hart.asid_bits),
+            *(hart.updates_accessed_dirty, hart.pmp_entries, hart.event_counters),
+            *(platform.reset_address, platform.cycles_per_tick),
+        )
+        for extension in sorted(hart.extensions):
+            api.add_extension(config, extension.encode())
+        for _, number in hart.custom_csrs:
+            api.add_csr(config, number)
+        for each in hart.custom_instructions:
+            uses = each.reads_rs1, each.reads_rs2, each.writes_rd
+            api.add_instruction(config, each.mask, each.match, *uses)
+        for device in self._soc.devices:
+            region = device.region
+            kind = region.memory, region.executable, region.writable
+            source = device.interrupt_source or 0
+            api.add_region(config, region.name.encode(), region.base, region.size, *kind, source)
+        return config
+
+    def _stand_in_for_instructions(self) -> None:
+        core = self._soc.core
+        instructions, mask = core.hart.custom_instructions, (1 << core.xlen) - 1
+        units = core.instructions
+
+        def run(index: int, word: int, rs1: int, rs2: int) -> int:
+            instruction = instructions[index]
+            return units[instruction].run_model(instruction, word, rs1, rs2) & mask
+
+        native.harness().set_instruction_model(self.config, self._wrap(native.RunInstruction, run))
+
+    def _device_models(self) -> dict[int, Any]:
+        models = {}
+        for index, device in enumerate(self._soc.devices):
+            region = device.region
+            if region.memory or region.executable or region.name in _BUILT_IN_DEVICES:
+                continue
+            with blaming_the_design():
+                models[index] = device.model()
+            if models[index] is None:
+                raise CooscaError(
+                    f"The reference cannot run the device {device.name} by itself. Give "
+                    f"{type(device).__name__} a `model` method, or use --sim verilator."
+                )
+        return models
+
+    def _stand_in_for_devices(self) -> None:
+        def read(index: int, offset: int, size: int) -> int:
+            value = self.devices[index].read(offset, size) & (1 << 8 * size) - 1
+            self.on_device_access()
+            return value
+
+        def write(index: int, offset: int, size: int, value: int) -> None:
+            self.devices[index].write(offset, size, value)
+            self.on_device_access()
+
+        callbacks = self._wrap(native.ReadDevice, read), self._wrap(native.WriteDevice, write)
+        native.harness().set_device_model(self.config, *callbacks)
+
+    def _wrap(self, kind: Any, function: Callable[..., int | None]) -> Any:
+        def guarded(*arguments: int) -> int | None:
+            try:
+                return 0 if self._error else function(*arguments)
+            except BaseException as error:
+                self._error = error
+                return 0
+
+        self._callbacks.append(kind(guarded))  # C++ holds only its address.
+        return self._callbacks[-1]

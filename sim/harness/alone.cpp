@@ -1,0 +1,103 @@
+#include "alone.h"
+
+#include <algorithm>
+
+namespace harness {
+namespace {
+
+Stop translate(reference::Stop stop) {
+    switch (stop) {
+        case reference::Stop::exit: return Stop::exit;
+        case reference::Stop::watch: return Stop::tohost;
+        case reference::Stop::breakpoint: return Stop::breakpoint;
+        case reference::Stop::idle: return Stop::idle;
+        default: return Stop::limit;
+    }
+}
+
+}  // namespace
+
+bool Alone::load(uint64_t address, const void* bytes, size_t count) {
+    return reference.write_physical(address, bytes, count);
+}
+
+Stop Alone::run(uint64_t work, uint64_t deadline) {
+    if (reference.cycles() >= deadline) return Stop::limit;
+    work = std::min(work, deadline - reference.cycles());
+    uint64_t instructions = reference.instructions(), traps = reference.traps();
+    Stop stop = Stop::limit;
+    if (recorder.wanted()) {
+        for (; work && stop == Stop::limit; work--) stop = step();
+    } else {
+        stop = translate(reference.run(work));
+    }
+    traps_in_a_row += reference.traps() - traps;
+    if (reference.instructions() != instructions) traps_in_a_row = 0;
+    if (traps_in_a_row < STUCK_TRAPS) return stop;
+    step();  // so that the report can name the trap
+    return Stop::stuck;
+}
+
+Stop Alone::step() {
+    Stop stop = translate(reference.step());
+    if (stop != Stop::idle && stop != Stop::breakpoint)
+        recorder.note(reference.expected(), reference.cycles());
+    return stop;
+}
+
+Status Alone::status() const {
+    Status now;
+    now.cycles = reference.cycles();
+    now.instructions = reference.instructions();
+    now.traps = reference.traps();
+    now.skipped_cycles = now.cycles - std::min(now.cycles, now.instructions + now.traps);
+    now.stalled_cycles = traps_in_a_row;
+    now.pc = reference.pc();
+    now.exit_code = reference.exit_code();
+    now.pending_input = reference.pending_input();
+    now.listening = reference.uart_listening();
+    return now;
+}
+
+void Alone::watch_tohost(uint64_t address) {
+    tohost_address = address;
+    reference.watch(address);
+}
+
+uint64_t Alone::take_tohost() {
+    uint64_t word = 0;
+    reference.read_physical(tohost_address, &word, sizeof word);
+    return word;
+}
+
+std::optional<uint64_t> Alone::read_register(unsigned number) {
+    if (number < PC) return reference.read_register(number);
+    if (number == PC) return reference.pc();
+    if (number - FIRST_CSR < 4096) return reference.read_csr(number - FIRST_CSR);
+    return {};
+}
+
+bool Alone::write_register(unsigned number, uint64_t value) {
+    if (number < PC) reference.write_register(number, value);
+    if (number == PC) reference.set_pc(value);
+    return number <= PC ||
+           (number - FIRST_CSR < 4096 && reference.write_csr(number - FIRST_CSR, value));
+}
+
+bool Alone::read_memory(uint64_t address, uint8_t* bytes, size_t count, bool physical) {
+    for (size_t i = 0; i < count; i++) {
+        auto place = physical ? address + i : reference.translate(address + i);
+        if (!place || !reference.read_physical(*place, bytes + i, 1)) return false;
+    }
+    return true;
+}
+
+bool Alone::write_memory(uint64_t address, const uint8_t* bytes, size_t count, bool physical) {
+    for (size_t i = 0; i < count; i++) {
+        auto place = physical ? address + i : reference.translate(address + i);
+        if (!place || !reference.write_physical(*place, bytes + i, 1)) return false;
+    }
+    return true;
+}
+
+}  // namespace harness

@@ -1,0 +1,36 @@
+// The reference by itself, as the fast simulator for software work.
+#pragma once
+
+#include "../reference/reference.h"
+#include "machine.h"
+
+namespace harness {
+
+class Alone final : public Machine {
+public:
+    explicit Alone(const reference::Config& config) : reference(config) {}
+
+    bool load(uint64_t address, const void* bytes, size_t count) override;
+    Stop run(uint64_t work, uint64_t deadline) override;
+    Status status() const override;
+    void send_input(const std::string& bytes) override { reference.send_input(bytes); }
+    std::string take_output() override { return reference.take_output(); }
+    void watch_tohost(uint64_t address) override;
+    uint64_t take_tohost() override;
+    Stop step() override;
+    std::optional<uint64_t> read_register(unsigned number) override;
+    bool write_register(unsigned number, uint64_t value) override;
+    bool read_memory(uint64_t address, uint8_t* bytes, size_t count, bool physical) override;
+    bool write_memory(uint64_t address, const uint8_t* bytes, size_t count, bool physical) override;
+    void catch_ebreak(bool on) override { reference.catch_ebreak(on); }
+
+    reference::Reference reference;
+
+private:
+    static constexpr uint64_t STUCK_TRAPS = 100'000;
+
+    uint64_t tohost_address = 0;
+    uint64_t traps_in_a_row = 0;
+};
+
+}  // namespace harness

@@ -1,0 +1,154 @@
+// Puts the Verilated coosca_sim behind model.h. This file is compiled once for each design.
+#include "../model.h"
+
+#include <cstring>
+
+#include "Vcoosca_sim.h"
+#include "prelude.h"
+
+namespace harness {
+namespace {
+
+constexpr uint64_t NANOSECONDS_A_CYCLE = 10;
+
+// Verilator makes a port an integer or an array of words, by its width.
+template <typename Array, typename Port>
+void copy_bits(Array& into, const Port& port) {
+    static_assert(sizeof(Port) <= sizeof(Array), "the design has too many events or stages");
+    std::memcpy(&into, &port, sizeof(Port));
+}
+
+struct Context : VerilatedContext {
+    Context() {
+        threads(1);
+        fatalOnError(false);  // a failed Assert ends the run, not the Python process
+        traceEverOn(VM_TRACE);
+    }
+};
+
+class VerilatedDesign final : public Model {
+public:
+    VerilatedDesign() { top.eval(); }
+    ~VerilatedDesign() override {
+        Verilated::threadContextp(&context);
+        top.final();
+    }
+
+    void tick(Pins& pins) override {
+        top.rst = pins.rst;
+        top.ram0_read_data = pins.ram0_read_data;
+        top.ram1_read_data = pins.ram1_read_data;
+        top.uart_rx_valid = pins.uart_rx_valid;
+        top.uart_rx_data = pins.uart_rx_data;
+        top.skip_ticks = pins.skip_ticks;
+        top.bus_delays = pins.bus_delays;
+
+        top.clk = 0;
+        top.eval();
+        top.clk = 1;
+        top.eval();
+
+        pins.ram0_valid = top.ram0_valid;
+        if (pins.ram0_valid) {
+            pins.ram0_address = top.ram0_address;
+            pins.ram0_write = top.ram0_write;
+            pins.ram0_mask = top.ram0_mask;
+            pins.ram0_write_data = top.ram0_write_data;
+            pins.ram0_by_device = top.ram0_by_device;
+        }
+        pins.ram1_valid = top.ram1_valid;
+        pins.ram1_address = top.ram1_address;
+        pins.uart_tx_valid = top.uart_tx_valid;
+        pins.uart_tx_data = top.uart_tx_data;
+        pins.uart_rx_ready = top.uart_rx_ready;
+        pins.uart_listening = top.uart_listening;
+        pins.exit_valid = top.exit_valid;
+        pins.exit_code = top.exit_code;
+        pins.sleeping = top.sleeping;
+        pins.idle = top.idle;
+        pins.timer_armed = top.timer_armed;
+        pins.timer_ticks = top.timer_ticks;
+        pins.retire_valid = top.retire_valid;
+        pins.host_halted = top.host_halted;
+        pins.assertion_failed = context.gotError();
+        copy_bits(pins.events, top.events);
+    }
+
+    void read_retirement(reference::Retirement& into) const override {
+        into.pc = top.retire_pc;
+        into.instruction = top.retire_instruction;
+        into.mode = top.retire_mode;
+        into.trap = top.retire_trap;
+        into.interrupt = top.retire_interrupt;
+        into.cause = top.retire_cause;
+        into.tval = top.retire_tval;
+        into.rs1_value = top.retire_rs1_value;
+        into.rs2_value = top.retire_rs2_value;
+        into.rd = top.retire_rd;
+        into.rd_value = top.retire_rd_value;
+        into.load = top.retire_load;
+        into.store = top.retire_store;
+        into.address = top.retire_address;
+        into.size = top.retire_size;
+        into.store_value = top.retire_store_value;
+        into.csr_changed = top.retire_csr_changed;
+        into.csr = top.retire_csr;
+        into.csr_value = top.retire_csr_value;
+    }
+
+    void read_stages(Stages& into) const override {
+        into.valid = top.stage_valid;
+        into.leaving = top.stage_leaving;
+        into.flushed = top.stage_flushed;
+        copy_bits(into.pc, top.stage_pc);
+    }
+
+    void drive_host(const HostRequest& request) override {
+        top.host_halt = request.halt;
+        top.host_resume = request.resume;
+        top.host_catch_ebreak = request.catch_ebreak;
+        top.host_execute = request.execute;
+        top.host_instruction = request.instruction;
+        top.host_use_operands = request.use_operands;
+        top.host_rs1 = request.rs1;
+        top.host_rs2 = request.rs2;
+        top.host_physical = request.physical;
+        top.host_jump = request.jump;
+    }
+
+    HostAnswer read_host() const override {
+        return {top.host_pc, top.host_result, top.host_done != 0, top.host_failed != 0};
+    }
+
+#if VM_TRACE
+    bool open_wave(const char* path) override {
+        top.trace(&wave, 99);
+        wave.open(path);
+        return wave.isOpen();
+    }
+
+    void dump_wave(uint64_t cycle) override {
+        wave.dump(cycle * NANOSECONDS_A_CYCLE);
+        top.clk = 0;
+        top.eval();
+        wave.dump(cycle * NANOSECONDS_A_CYCLE + NANOSECONDS_A_CYCLE / 2);
+    }
+#else
+    bool open_wave(const char*) override { return false; }
+    void dump_wave(uint64_t) override {}
+#endif
+
+private:
+    Context context;
+    Vcoosca_sim top{&context, ""};
+#if VM_TRACE
+    WaveFile wave;
+#endif
+};
+
+}  // namespace
+}  // namespace harness
+
+extern "C" __attribute__((visibility("default"))) harness::Model* coosca_new_model() {
+    return new harness::VerilatedDesign;
+}

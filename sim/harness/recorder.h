@@ -1,0 +1,53 @@
+// Keeps what the user asked to know about retired instructions.
+#pragma once
+
+#include <array>
+#include <cstdio>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "../reference/retirement.h"
+
+namespace harness {
+
+using reference::Retirement;
+
+struct Cost {
+    uint64_t pc = 0, instructions = 0, cycles = 0;
+};
+
+class Recorder {
+public:
+    ~Recorder();
+
+    void note(const Retirement& retired, uint64_t cycle) {
+        recent[noted++ % recent.size()] = retired;
+        if (wanted()) note_in_full(retired, cycle);
+    }
+    // Whether anything but history() needs to see each instruction.
+    bool wanted() const { return keeping || profiling || trace; }
+
+    // The last instructions and traps, oldest first.
+    std::vector<Retirement> history() const;
+    // An instruction costs the cycles since the one before it.
+    std::vector<Cost> costs() const;
+    bool open_trace(const char* path, unsigned register_bits);
+    bool close_trace();  // false if it could not all be written
+
+    bool keeping = false, profiling = false;
+    std::vector<Retirement> kept;  // for Python, which empties it after each run()
+    std::unordered_map<unsigned, std::string> csr_names;
+
+private:
+    void note_in_full(const Retirement& retired, uint64_t cycle);
+    void write_trace(const Retirement& retired);
+
+    std::array<Retirement, 16> recent;
+    uint64_t noted = 0, previous_cycle = 0;
+    std::unordered_map<uint64_t, Cost> cost_at;
+    std::FILE* trace = nullptr;
+    int digits = 16;
+};
+
+}  // namespace harness
