@@ -40,6 +40,13 @@ class Parcel:
     def pack(cls, root: Path, paths: Iterable[Path]) -> "Parcel":
         return cls(tuple(sorted((p.relative_to(root).as_posix(), p.read_bytes()) for p in paths)))
 
+    def is_at(self, root: Path) -> bool:
+        """Whether this machine has the same files there."""
+        try:
+            return all((root / name).read_bytes() == content for name, content in self.files)
+        except OSError:
+            return False
+
     def unpack(self) -> Path:
         """A folder that holds the files as `root` did."""
 

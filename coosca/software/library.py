@@ -1,0 +1,114 @@
+"""The C library: coosca's runtime and picolibc, compiled file by file as programs need them.
+
+All of picolibc takes half a minute to compile for each instruction set, and a typical program
+uses a dozen of its files.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from coosca.software.objects import ObjectFile, compile_cached
+from coosca.software.toolchain import Flags, Toolchain, picolibc_folder
+from coosca.system.platform import Platform
+from coosca.tools import ToolError, shipped
+
+INTEGER_PRINTF = "-DPICOLIBC_INTEGER_PRINTF_SCANF"
+_FOLDERS = (
+    "libc/machine/riscv",
+    "libc/tinystdio",
+    "libc/string",
+    "libc/stdlib",
+    "libc/ctype",
+    "libc/errno",
+    "libc/search",
+    "libc/misc",
+    "libc/locale",
+    "libc/time",
+    "libc/signal",
+    "libm/math",
+    "libm/common",
+    "libm/complex",
+)
+# picolibc has alternatives for malloc, exit and float conversion. These are the ones not chosen.
+_NOT_CHOSEN = re.compile(
+    r"stdlib/(malloc-.*|mallocr|nano-mallocr|.*dtoa.*|mprec|ecvtbuf|efgcvt|strto.*|mtrim"
+    r"|(__|__call_|cxa_)?atexit|cxa_finalize|(on_|quick_)?exit|on_exit_args)\.c"
+    r"|tinystdio/([df]toa_(engine|data)|ato[df]_engine|conv_flt|posixiob|ultoa_invert)\.c"
+    # RISC-V's memcpy and memset in assembly move a byte at a time.
+    r"|riscv/(ieeefp|mem.*)\.."
+)
+_COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
+_OPTIONS = ("-O2", "-fno-builtin", "-ffunction-sections", "-fdata-sections")
+
+
+class Library:
+    def __init__(self, platform: Platform, *, integer_printf: bool = False) -> None:
+        self.toolchain = Toolchain(platform.hart)
+        self._runtime_flags = [*_OPTIONS, "-g", "-Wall", "-Wextra", *_platform_macros(platform)]
+        private = [picolibc_folder() / "libm" / "common", picolibc_folder() / "libc" / "locale"]
+        self._picolibc_flags = [*_OPTIONS, "-w", *(f"-isystem{folder}" for folder in private)]
+        self._printf_flag = f"-DFORMAT_DEFAULT_{'INTEGER' if integer_printf else 'DOUBLE'}"
+
+    def provider(self, symbol: str) -> ObjectFile | None:
+        """The object file that defines `symbol`."""
+        for source in _candidates(symbol):
+            try:
+                built = compile_cached(self.toolchain, source, self._flags(source))
+            except ToolError:
+                if picolibc_folder() in source.parents:
+                    continue  # It belongs to another configuration of picolibc.
+                raise
+            if symbol in built.defines:
+                return built
+        return None
+
+    def _flags(self, source: Path) -> Flags:
+        if picolibc_folder() not in source.parents:
+            return self._runtime_flags
+        if source.name.startswith("vf"):  # The variants of printf and scanf are large.
+            return [*self._picolibc_flags, self._printf_flag, "-Os"]
+        return self._picolibc_flags
+
+
+def _platform_macros(platform: Platform) -> list[str]:
+    macros = {
+        "RAM_BASE": platform.ram.base,
+        "RAM_SIZE": platform.ram.size,
+        "CLOCK_HZ": platform.clock_hz,
+    }
+    for name in ("uart", "finisher"):
+        if region := platform.region(name):
+            macros[f"{name.upper()}_BASE"] = region.base
+    return [f"-D{name}={value:#x}" for name, value in macros.items()]
+
+
+def _candidates(symbol: str) -> Iterator[Path]:
+    """The files that may define `symbol`: ours, those named after it, and the rest."""
+    # Declarations and definitions start in the first column, and calls do not.
+    mention = re.compile(rf"^(?:[A-Za-z_#].*)?\b{re.escape(symbol)}\b", re.MULTILINE)
+
+    def mentions(source: Path) -> bool:
+        text = _text(source)
+        return symbol in text and bool(mention.search(_COMMENT.sub("", text)))
+
+    runtime = sorted(shipped("sw", "runtime").glob("*.[cS]"))
+    yield from filter(mentions, runtime)
+    bare = symbol.lstrip("_")
+    stems = {bare, f"s_{bare}", f"sf_{bare[:-1]}", f"nano-malloc-{bare}", f"pico-{bare}"}
+    yield from (source for source in _picolibc_sources() if source.stem in stems)
+    yield from (s for s in _picolibc_sources() if s.stem not in stems and mentions(s))
+    if symbol.startswith("__malloc"):  # All the parts of malloc come from one included file.
+        yield from (source for source in _picolibc_sources() if "nano-malloc-" in source.name)
+
+
+@cache
+def _picolibc_sources() -> list[Path]:
+    root = picolibc_folder()
+    files = (file for folder in _FOLDERS for file in sorted((root / folder).glob("*.[cS]")))
+    return [file for file in files if not _NOT_CHOSEN.fullmatch(f"{file.parent.name}/{file.name}")]
+
+
+def _text(source: Path) -> str:
+    return source.read_bytes().decode("latin-1")

@@ -1,0 +1,131 @@
+"""A program that is ready to load: its memory image, its symbols and its source lines."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from coosca.errors import CooscaError
+from coosca.software.toolchain import march
+from coosca.system.platform import Platform
+
+# What an ELF may be labelled with, beside the design's own extensions: their parts, and hints.
+_PARTS = {"m": {"zmmul"}, "a": {"zaamo", "zalrsc"}, "c": {"zca"}}
+_HARMLESS = {"e", "b", "zicntr", "zihpm", "zihintpause", "zihintntl"}
+
+
+@dataclass(frozen=True)
+class Segment:
+    address: int
+    """Physical."""
+    data: bytes = field(repr=False)
+    size: int
+    """In memory. What follows `data` is zero."""
+
+
+class SourceLine(NamedTuple):
+    path: str
+    line: int
+
+
+class Symbol(NamedTuple):
+    address: int
+    size: int
+    name: str
+    is_code: bool
+
+
+@dataclass(frozen=True)
+class Program:
+    """Made by `read_elf` or `build_program`. It holds its whole file, so it can be sent away."""
+
+    name: str
+    content: bytes = field(repr=False)
+    xlen: int
+    entry: int
+    segments: tuple[Segment, ...]
+    extensions: frozenset[str]
+    """Those that the file is labelled with."""
+
+    def check(self, platform: Platform, *, force: bool = False) -> None:
+        """Raises unless the program suits the platform. `force` overlooks its extensions."""
+        hart, ram = platform.hart, platform.ram
+        rebuild = f"Build it with -march={march(hart)} -mabi={hart.abi}"
+        if self.xlen != hart.xlen:
+            raise CooscaError(
+                f"{self.name} is a {self.xlen}-bit program, but the design is {hart.xlen}-bit. "
+                f"{rebuild}, or choose another --design."
+            )
+        offered = hart.extensions.union(_HARMLESS, *(_PARTS.get(e, ()) for e in hart.extensions))
+        if (lacking := self.extensions - offered) and not force:
+            lacking = lacking.difference(*(_PARTS.get(name, ()) for name in lacking))
+            names = ", ".join(name.capitalize() for name in sorted(lacking))
+            raise CooscaError(
+                f"{self.name} was built for extensions that the design ({hart.isa}) lacks: "
+                f"{names}. {rebuild}, or pass --force if it does not use them."
+            )
+        for segment in self.segments:
+            start, end = segment.address, segment.address + segment.size
+            if not ram.base <= start <= end <= ram.end:
+                too_large = ram.base <= start < ram.end
+                raise CooscaError(
+                    f"{self.name} has a segment from {start:#x} to {end:#x}, outside RAM "
+                    f"({ram.base:#x} to {ram.end:#x}). "
+                    + (
+                        "Make the program smaller, or give the design more RAM."
+                        if too_large
+                        else f"Link it at {ram.base:#x}, or give coosca its sources. "
+                        "A program for Linux goes to `coosca linux --add`."
+                    )
+                )
+        if not any(0 <= self.entry - part.address < len(part.data) for part in self.segments):
+            raise CooscaError(
+                f"{self.name} starts at {self.entry:#x}, where it has no code. "
+                "Link it with -Wl,--entry=_start, and make _start global."
+            )
+
+    @cached_property
+    def symbols(self) -> dict[str, int]:
+        return {symbol.name: symbol.address for symbol in self.symbol_table}
+
+    @cached_property
+    def symbol_table(self) -> list[Symbol]:
+        """Locals come before globals, so that a global wins where both have one name."""
+        from coosca.software.elf import read_symbols
+
+        return read_symbols(self.content)
+
+    def function_at(self, address: int) -> str | None:
+        """The function that holds `address`, or in assembly the nearest label before it."""
+        symbol = self._enclosing(address)
+        return symbol.name if symbol else None
+
+    def symbol_at(self, address: int) -> str | None:
+        """Such as `main+0x1c`."""
+        if not (symbol := self._enclosing(address)):
+            return None
+        offset = address - symbol.address
+        return f"{symbol.name}+{offset:#x}" if offset else symbol.name
+
+    def source_line(self, address: int) -> SourceLine | None:
+        """None where the program has no debugging information."""
+        index = bisect_right(self._lines, address, key=lambda row: row[0])
+        return self._lines[index - 1][1] if index else None
+
+    @cached_property
+    def functions(self) -> list[Symbol]:
+        """Functions, and the labels in code outside any function, by address and with sizes."""
+        from coosca.software.elf import read_functions
+
+        return read_functions(self.content, self.symbol_table)
+
+    def _enclosing(self, address: int) -> Symbol | None:
+        index = bisect_right(self.functions, address, key=lambda symbol: symbol.address)
+        symbol = self.functions[index - 1] if index else None
+        return symbol if symbol and address < symbol.address + symbol.size else None
+
+    @cached_property
+    def _lines(self) -> list[tuple[int, SourceLine | None]]:
+        from coosca.software.elf import read_lines
+
+        return read_lines(self.content)

@@ -1,0 +1,143 @@
+"""The riscv-tests suite: which of its tests apply to a hart, and building them."""
+
+import re
+import shutil
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from coosca.errors import CooscaError, suggest
+from coosca.isa.hart import Hart
+from coosca.software.elf import read_elf
+from coosca.software.objects import compile_cached
+from coosca.software.program import Program
+from coosca.software.toolchain import Toolchain, stamp, vendor_folder
+from coosca.system.platform import Platform
+from coosca.tools import cached
+
+_BASE = 0x8000_0000
+_RAM_FOR_PAGING = 512 << 10
+_PAGE_ORDERS = 4  # The v environment hands out physical pages in an order that a seed decides.
+_BIT_MANIPULATION = ("zba", "zbb", "zbs")
+_NEEDS_EXTENSION = {"fence_i": "zifencei", "rvc": "zifencei", "zicntr": "zicntr"}
+_NEEDS_PAGING = ("dirty", "icache-alias")
+_NEEDS_OPTION = {
+    "ma_data": "needs misaligned accesses in hardware, which are optional; they trap here",
+    "breakpoint": "needs debug triggers, which are optional",
+}
+
+
+@dataclass(frozen=True)
+class IsaTest:
+    group: str
+    """Such as `rv64ui`."""
+    environment: str
+    """`p` runs on physical addresses; `v` in user mode under a small paging kernel."""
+    case: str
+    skip_reason: str | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.group}-{self.environment}-{self.case}"
+
+    def build(self, platform: Platform) -> Program:
+        """A program that exits with 0, or with the number of the check that failed."""
+        toolchain, environments = Toolchain(platform.hart), _environments()
+        folder = environments / self.environment
+        flags = [f"-I{folder}", f"-I{environments}", f"-I{environments / 'isa/macros/scalar'}"]
+
+        def build(output: Path) -> None:
+            objects = [output / "test.o"]
+            source = environments / "isa" / self.group / f"{self.case}.S"
+            toolchain.compile(source, objects[0], flags)
+            if self.environment == "v":
+                seed = 17 * (zlib.crc32(self.name.encode()) % _PAGE_ORDERS)
+                options = [*flags, "-O2", "-w", "-std=gnu99", "-fno-builtin", f"-DENTROPY={seed}"]
+                kernel = (folder / name for name in ("entry.S", "string.c", "vm.c"))
+                objects[:0] = (compile_cached(toolchain, file, options).path for file in kernel)
+            toolchain.link(objects, folder / "link.ld", output / "test.elf")
+
+        key = self.name, environments.name, toolchain.identity
+        program = read_elf(cached("riscv-test", key, build) / "test.elf")
+        return replace(program, name=self.name)
+
+
+def isa_tests(platform: Platform) -> list[IsaTest]:
+    """Every test for the platform's register width. Those that do not apply say why."""
+    hart, suite = platform.hart, vendor_folder() / "riscv-tests" / "isa"
+    if platform.ram.base != _BASE:
+        raise CooscaError(f"riscv-tests need RAM at {_BASE:#x}, not at {platform.ram.base:#x}.")
+    tests = []
+    for folder in sorted(suite.glob(f"rv{hart.xlen}*")):
+        kind = folder.name[4:]
+        for case in sorted(source.stem for source in folder.glob("*.S")):
+            reason = _why_not(kind, case, hart)
+            tests.append(IsaTest(folder.name, "p", case, reason))
+            if kind[0] == "u" and hart.paging:
+                if platform.ram.size < _RAM_FOR_PAGING:
+                    reason = reason or "needs 512 KiB of RAM"
+                tests.append(IsaTest(folder.name, "v", case, reason))
+    for extension in _BIT_MANIPULATION:
+        group = f"rv{hart.xlen}u{extension}"
+        if extension in hart.extensions and not (suite / group).is_dir():
+            reason = "the packaged riscv-tests have none for this extension; use `verify random`"
+            tests.append(IsaTest(group, "p", "*", reason))
+    return tests
+
+
+def isa_test(name: str, platform: Platform) -> Program:
+    """One test by its usual name, such as `rv64ui-p-add`."""
+    tests = {test.name: test for test in isa_tests(platform)}
+    if name not in tests:
+        raise CooscaError(f"The design has no riscv-test called {name}. {suggest(name, tests)}")
+    if reason := tests[name].skip_reason:
+        raise CooscaError(f"{name} does not apply to the design: it {reason}.")
+    return tests[name].build(platform)
+
+
+def _why_not(kind: str, case: str, hart: Hart) -> str | None:
+    """`kind` is a privilege mode's letter and then an extension, as in `ui` or `mzicbo`."""
+    extension = "zicboz" if kind[1:] == "zicbo" else kind[1:]
+    for needed in (extension, _NEEDS_EXTENSION.get(case, "i"), "zicsr"):
+        if needed not in hart.extensions:
+            return f"needs the {needed.capitalize()} extension"
+    if kind[0] == "s" and "s" not in hart.modes:
+        return "needs supervisor mode"
+    if case in _NEEDS_PAGING and not hart.paging:
+        return "needs address translation"
+    return _NEEDS_OPTION.get(case)
+
+
+def _environments() -> Path:
+    """A copy of the suite as its authors wrote it, and as Clang will take it."""
+    vendor = vendor_folder()
+    patch = vendor / "patches" / "riscv_test_env" / "changes.patch"
+
+    def build(folder: Path) -> None:
+        shutil.copytree(vendor / "riscv-test-env", folder, dirs_exist_ok=True)
+        shutil.copytree(vendor / "riscv-tests" / "isa", folder / "isa")
+        header = folder / "p" / "riscv_test.h"
+        header.write_text(_undo(patch.read_text(), header.read_text()))
+        # Clang will not make a weak symbol global, nor assemble an F instruction without F.
+        _edit(folder.glob("isa/*/*.S"), r"\.globa?l (?=[ms]tvec_handler)", ".weak ")
+        _edit([folder / "v" / "vm.c"], "fssr x0", ".word 0x00301073")
+
+    return cached("riscv-tests", (patch, stamp(patch), Path(__file__)), build)
+
+
+def _edit(files: Iterable[Path], pattern: str, replacement: str) -> None:
+    for file in files:
+        file.write_text(re.sub(pattern, replacement, file.read_text("latin-1")), "latin-1")
+
+
+def _undo(patch: str, text: str) -> str:
+    """The package has the p environment patched for Ibex. This reverses that patch."""
+    for hunk in re.split(r"^@@.*\n", patch, flags=re.MULTILINE)[1:]:
+        lines = hunk.splitlines(keepends=True)
+        before = "".join(line[1:] for line in lines if line[0] in " -")
+        after = "".join(line[1:] for line in lines if line[0] in " +")
+        if after not in text:
+            raise CooscaError("The riscv-tests are not the expected ones. Install coosca again.")
+        text = text.replace(after, before, 1)
+    return text
