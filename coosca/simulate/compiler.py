@@ -38,8 +38,8 @@ class Compiler:
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
-    def link(self, inputs: Words, library: Path) -> None:
-        words = ["-shared", "-pthread", *inputs, "-o", library.name]
+    def link(self, inputs: Words, output: Path) -> None:
+        words = ["-pthread", *inputs, "-o", output.name]
         if sys.platform == "darwin":
             words.append("-Wl,-undefined,dynamic_lookup")
         elif self.verilator.prefix:
@@ -47,7 +47,7 @@ class Compiler:
             words += ["-static-libstdc++", "-static-libgcc", "-Wl,--exclude-libs,ALL"]
         if prefix := self.verilator.prefix:
             words += [f"-L{prefix / 'lib'}", "-Xlinker", "-rpath", "-Xlinker", prefix / "lib"]
-        self._run(words, library.parent)
+        self._run(words, output.parent)
 
     def _run(self, words: Words, folder: Path) -> None:
         run_tool([*self.command, *words], cwd=folder, environment=self.verilator.environment)

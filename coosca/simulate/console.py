@@ -10,14 +10,24 @@ _CHUNK = 4096
 
 
 class Console:
-    """`input` of None is standard input. None of it is given until `input_after` is printed."""
+    """`input` of None is standard input. None of it is given until `marker` is printed, and
+    `end` follows it."""
 
-    def __init__(self, input: bytes | None, input_after: bytes, echo: bool) -> None:
+    def __init__(
+        self,
+        input: bytes | None = b"",
+        *,
+        echo: bool = False,
+        marker: bytes = b"",
+        hide_marker: bool = False,
+        end: bytes = b"",
+    ) -> None:
         self.captured = bytearray()
         self.line_is_open = False
-        self._echo, self._awaited, self._recent = echo, input_after, b""
-        self._ready = input or b""
+        self._echo, self._awaited, self._recent = echo, marker, b""
+        self._hide_marker, self._end = hide_marker, end
         self._stream = _standard_input() if input is None else None
+        self._ready = (input or b"") + end if self._stream is None else b""
 
     @property
     def live(self) -> bool:
@@ -27,11 +37,12 @@ class Console:
     def write(self, data: bytes) -> None:
         if not data:
             return
-        self.line_is_open = not data.endswith(b"\n")
         if self._awaited:
             self._recent = self._recent[-len(self._awaited) :] + data
             if self._awaited in self._recent:
+                data = data.replace(self._awaited, b"", 1) if self._hide_marker else data
                 self._awaited = b""
+        self.line_is_open = not data.endswith(b"\n") if data else self.line_is_open
         if self._echo:
             sys.stdout.buffer.write(data)
             sys.stdout.buffer.flush()
@@ -46,7 +57,7 @@ class Console:
             with suppress(OSError):
                 data = os.read(self._stream, _CHUNK)
             if not data:
-                self._stream = None
+                self._stream, data = None, self._end
         return data
 
     @contextmanager

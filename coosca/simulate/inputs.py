@@ -11,6 +11,8 @@ from pathlib import Path
 from types import FrameType, FunctionType, ModuleType
 from typing import Any
 
+from amaranth import Value
+
 from coosca.system.blame import is_users_file
 from coosca.tools import digest
 
@@ -111,6 +113,8 @@ def outline(value: Any, seen: dict[int, Any] | None = None, depth: int = 0) -> o
     seen = {} if seen is None else seen
     if value is None or isinstance(value, int | float | str | bytes | range | Enum | Path):
         return repr(value)
+    if isinstance(value, Value):
+        return repr(value), len(value), getattr(value, "init", None)
     if isinstance(value, type | FunctionType | ModuleType):
         return getattr(value, "__qualname__", value.__name__)
     if isinstance(value, set | frozenset):

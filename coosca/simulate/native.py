@@ -93,6 +93,9 @@ class Span(Structure):
     def copy(self) -> bytes:
         return ctypes.string_at(self.data, self.size) if self.size else b""
 
+    def words(self) -> list[int]:
+        return memoryview(self.copy()).cast("Q").tolist()
+
     def items(self, kind: type[Item]) -> list[Item]:
         array: Any = kind * (self.size // ctypes.sizeof(kind))  # type: ignore
         return list(array.from_buffer_copy(self.copy()))
@@ -130,6 +133,7 @@ _FUNCTIONS: dict[str, list[Any]] = {  # the result, then the arguments
     "read_memory": [c_bool, _IT, u64, c_char_p, c_size_t, c_bool],
     "write_memory": [c_bool, _IT, u64, c_char_p, c_size_t, c_bool],
     "history": [Span, _IT],
+    "retired_registers": [Span, _IT],
     "keep_retirements": [None, _IT, c_bool],
     "take_retirements": [Span, _IT],
     "count_costs": [None, _IT],
@@ -177,7 +181,7 @@ def _build() -> Path:
         with progress("Compiling the harness and the reference, once", len(objects)) as advance:
             jobs = [["-O2", "-c", source, "-o", name] for name, source in objects.items()]
             compiler.compile(jobs, folder, advance)
-            compiler.link(list(objects), folder / "harness.so")
+            compiler.link(["-shared", *objects], folder / "harness.so")
         for name in objects:
             (folder / name).unlink()
 

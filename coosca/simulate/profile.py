@@ -80,7 +80,7 @@ def finish_profile(machine: Machine, program: Program | None) -> Profile:
 def _reasons(machine: Machine, status: Status) -> dict[str, int]:
     reasons = Counter({"idle in WFI, skipped": status.skipped_cycles})
     if machine.model:
-        blamed = memoryview(machine.call.blamed_cycles().copy()).cast("Q")
+        blamed = machine.call.blamed_cycles().words()
         for event, cycles in zip(machine.model.events, blamed, strict=False):
             verb = "stall" if event.kind == "stall" else "flush"
             reasons[f"{verb}: {event.name} ({event.brick}, in {event.stage})"] += cycles
@@ -105,7 +105,7 @@ def _functions(machine: Machine, program: Program | None) -> list[Function]:
 def _counts(machine: Machine) -> Counter[tuple[str, str]]:
     counts = Counter[tuple[str, str]]()
     if machine.model:
-        totals = memoryview(machine.call.event_counts().copy()).cast("Q")
+        totals = machine.call.event_counts().words()
         for event, times in zip(machine.model.events, totals, strict=True):
             if event.kind != "stall":
                 counts[event.brick, event.name] += times

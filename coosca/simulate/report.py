@@ -4,14 +4,16 @@ import linecache
 from enum import IntEnum
 from pathlib import Path
 
-from coosca.isa import CSR_NAMES, REGISTER_NAMES, Cause, Interrupt, decode, disassemble
-from coosca.simulate.machine import Machine
+from coosca.isa import CSR, CSR_NAMES, REGISTER_NAMES, Cause, Interrupt, decode, disassemble
+from coosca.simulate.machine import FIRST_CSR, Machine
 from coosca.simulate.native import Difference, Retirement
+from coosca.simulate.paging import find_page
 from coosca.software import Program
 
 _INSTRUCTIONS_SHOWN = 8
 LONG_STALL = 1000
 _FETCH_FAULTS = (Cause.FETCH_ACCESS_FAULT, Cause.FETCH_PAGE_FAULT)
+_PAGE_FAULTS = (Cause.FETCH_PAGE_FAULT, Cause.LOAD_PAGE_FAULT, Cause.STORE_PAGE_FAULT)
 _PLAIN_NAMES = {
     "instruction": "instruction word",
     "mode": "privilege mode",
@@ -60,7 +62,7 @@ class Reporter:
         text = f"Stopped at the limit of {status.cycles:,} cycles, at {self._place(status.pc)}."
         if status.stalled_cycles > LONG_STALL:
             return f"{text} {self.stuck()}"
-        return "\n".join([text, *self._source(status.pc)])
+        return "\n".join([text, *self._source(status.pc), *self._paging_hint()])
 
     def stuck(self) -> str:
         machine, status = self._machine, self._machine.status
@@ -73,6 +75,7 @@ class Reporter:
             if machine.model and (first := machine.call.first_trap()).trap:
                 lines.append(f"It began with {self._trap(first)} at {self._place(first.pc)}.")
                 lines += self._source(first.pc)
+            lines += self._paging_hint()
             return "\n".join(lines)
         lines = [
             f"The core is stuck: no instruction has retired for {status.stalled_cycles:,} cycles, "
@@ -89,6 +92,21 @@ class Reporter:
     def assertion(self) -> str:
         lines = [f"An Assert in the design failed in cycle {self._machine.status.cycles - 1:,}."]
         return "\n".join([*lines, *self._stages(), *self._listing(self._history())])
+
+    def _paging_hint(self) -> list[str]:
+        """Teaching kernels such as xv6 expect hardware to set a page's A and D bits."""
+        machine = self._machine
+        if not self._hart.paging or self._hart.updates_accessed_dirty:
+            return []
+        for registers in ((CSR.SCAUSE, CSR.STVAL), (CSR.MCAUSE, CSR.MTVAL)):
+            cause, address = (machine.read_register(FIRST_CSR + csr) for csr in registers)
+            page = cause in _PAGE_FAULTS and find_page(machine, address or 0)
+            if page and not (page.accessed and (page.dirty or cause != Cause.STORE_PAGE_FAULT)):
+                return [
+                    f"The last page fault, at {address:#x}, came from a clear A or D bit. Set both "
+                    "in the page table, or add the brick that updates them in hardware."
+                ]
+        return []
 
     def _history(self) -> list[Retirement]:
         return self._machine.call.history().items(Retirement)

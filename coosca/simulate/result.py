@@ -46,7 +46,6 @@ class Result:
 
     def to_json(self) -> dict[str, Any]:
         keys = ["outcome", "exit_code", "cycles", "instructions", "ipc", "traps", "seconds"]
-        plain = {
-            key: getattr(self, key) for key in [*keys, "skipped_cycles", "counters", "message"]
-        }
+        keys += ["skipped_cycles", "counters", "message"]
+        plain = {key: getattr(self, key) for key in keys}
         return plain | ({"profile": self.profile.to_json()} if self.profile else {})

@@ -34,6 +34,7 @@ def run(
     max_cycles: int | None = None,
     input: bytes | None = b"",
     input_after: bytes = b"",
+    hide_marker: bool = False,
     echo: bool = False,
     raw_terminal: bool = False,
     images: Mapping[int, bytes] | None = None,
@@ -61,8 +62,8 @@ def run(
         trace_draft = stack.enter_context(replacing(Path(trace))) if trace else None
         machine = stack.enter_context(closing(Machine(soc, model, check=check)))
         if wave_draft:
-            begin, end = wave_window or (0, None)
-            machine.call.open_wave(os.fsencode(wave_draft), begin, NEVER if end is None else end)
+            first, last = wave_window or (0, None)
+            machine.call.open_wave(os.fsencode(wave_draft), first, last or NEVER)
         if trace_draft:
             _open_trace(machine, trace_draft)
         if profile:
@@ -71,7 +72,8 @@ def run(
             machine.call.delay_bus(bus_delay_seed)
         prepare(machine, program, images or {}, start, registers or {})
 
-        console = Console(input, input_after, echo)
+        end = end_of_input(program)
+        console = Console(input, echo=echo, marker=input_after, hide_marker=hide_marker, end=end)
         session = Session(
             machine, program, console, max_cycles=max_cycles, on_retirements=on_retirements
         )
@@ -97,6 +99,11 @@ def as_program(program: Program | File, soc: SoC) -> Program:
     if isinstance(program, Program):
         return program
     return build_program(os.fspath(program), soc.platform)
+
+
+def end_of_input(program: Program | None) -> bytes:
+    """Ctrl-D, for a C library or a kernel. A program that reads the UART itself gets nothing."""
+    return b"\x04" if program is None or "stdin" in program.symbols else b""
 
 
 def prepare(

@@ -65,11 +65,13 @@ class Session:
             self._rest(stop, machine.status.skipped_cycles - before.skipped_cycles)
         return stop
 
-    def end(self, outcome: Outcome, *, exit_code: int | None = None, message: str = "") -> None:
-        status = self.machine.status
+    def end(
+        self, outcome: Outcome, *, exit_code: int | None = None, report: Callable[[], str] = str
+    ) -> None:
+        status = self.machine.status  # before `report`, which may take cycles to halt the core
         counters = Counter[str]()
         if model := self.machine.model:
-            totals = memoryview(self.machine.call.event_counts().copy()).cast("Q")
+            totals = self.machine.call.event_counts().words()
             for event, total in zip(model.events, totals, strict=True):
                 counters[f"{event.brick}.{event.name.replace(' ', '_')}"] += total
         last_cycles = None
@@ -80,7 +82,7 @@ class Session:
             *(outcome, exit_code, status.cycles, status.instructions, status.traps),
             skipped_cycles=status.skipped_cycles,
             counters=dict(counters),
-            message=message,
+            message=report(),
             last_cycles=last_cycles,
         )
 
@@ -94,13 +96,13 @@ class Session:
         elif stop is Stop.EXIT:
             self.end("exit", exit_code=self.machine.status.exit_code)
         elif stop is Stop.MISMATCH:
-            self.end("mismatch", message=self._report.mismatch())
+            self.end("mismatch", report=self._report.mismatch)
         elif stop is Stop.ASSERTION:
-            self.end("mismatch", message=self._report.assertion())
+            self.end("mismatch", report=self._report.assertion)
         elif stop is Stop.STUCK:
-            self.end("timeout", message=self._report.stuck())
+            self.end("timeout", report=self._report.stuck)
         elif self.machine.status.cycles >= self.deadline:
-            self.end("timeout", message=self._report.out_of_cycles())
+            self.end("timeout", report=self._report.out_of_cycles)
 
     def _rest(self, stop: Stop, skipped: int) -> None:
         """Spares the host's processor while the program waits for a key."""
@@ -108,7 +110,7 @@ class Session:
         may_wake = status.listening and self.console.live
         if stop is Stop.IDLE:
             if not self._feed(_NAP_SECONDS if may_wake else 0) and not may_wake:
-                self.end("timeout", message=self._report.asleep())
+                self.end("timeout", report=self._report.asleep)
         elif may_wake and skipped > self._slice and not status.pending_input:
             self._feed(_NAP_SECONDS)
 

@@ -1,6 +1,8 @@
 """Describes a design to the reference, which calls Python models for the parts it cannot know."""
 
 from collections.abc import Callable
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from coosca.errors import CooscaError
@@ -21,8 +23,14 @@ class StandIns:
         self.devices = self._device_models() if alone else {}
         self.on_device_access: Callable[[], object] = lambda: None
         self.config = self._describe()
-        if soc.platform.hart.custom_instructions and (alone or check):
-            self._stand_in_for_instructions()
+        if alone or check:
+            with blaming_the_design():
+                for brick in soc.core.bricks:
+                    brick.reset_model()
+            if soc.core.hart.custom_instructions:
+                self._stand_in_for_instructions()
+            if soc.core.hart.custom_csrs:
+                self._stand_in_for_csrs(alone)
         if self.devices:
             self._stand_in_for_devices()
 
@@ -62,13 +70,31 @@ class StandIns:
     def _stand_in_for_instructions(self) -> None:
         core = self._soc.core
         instructions, mask = core.hart.custom_instructions, (1 << core.xlen) - 1
-        units = core.instructions
+        units: Any = core.instructions
 
         def run(index: int, word: int, rs1: int, rs2: int) -> int:
             instruction = instructions[index]
             return units[instruction].run_model(instruction, word, rs1, rs2) & mask
 
         native.harness().set_instruction_model(self.config, self._wrap(native.RunInstruction, run))
+
+    def _stand_in_for_csrs(self, alone: bool) -> None:
+        core = self._soc.core
+
+        def owners(number: int) -> list[Any]:
+            return [brick for brick in core.bricks if number in brick.model_csrs]
+
+        def read(number: int) -> int:
+            return reduce(or_, (brick.model_csrs[number] for brick in owners(number)), 0)
+
+        def write(number: int, value: int) -> None:
+            for brick in owners(number):
+                brick.write_model_csr(number, value)
+
+        # With no callback for reads, lock step takes each custom CSR's value from the core.
+        modelled = alone or all(owners(number) for _, number in core.hart.custom_csrs)
+        reader = self._wrap(native.ReadCsr, read) if modelled else native.ReadCsr()
+        native.harness().set_csr_model(self.config, reader, self._wrap(native.WriteCsr, write))
 
     def _device_models(self) -> dict[int, Any]:
         models = {}

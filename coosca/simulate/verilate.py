@@ -1,7 +1,8 @@
-"""From the Verilog of coosca_sim to a library that the harness can drive."""
+"""From Verilog to machine code: a library for the harness, or a program for cocotb."""
 
 import re
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -19,41 +20,62 @@ _FAST = ["-O1", "-fstrict-aliasing", "-fno-stack-protector"]
 
 
 def verilate(verilog: str, wave: WaveFormat | None = None) -> Path:
-    """The library for this Verilog, built unless the cache has it."""
-    compiler = find_compiler()
-    glue = [shipped("sim", "harness", "model"), shipped("sim", "harness", "model.h")]
-    glue.append(shipped("sim", "reference", "retirement.h"))
+    """The library for the Verilog of coosca_sim, built unless the cache has it."""
+    glue = shipped("sim", "harness", "model")
+    headers = [glue.parent / "model.h", shipped("sim", "reference", "retirement.h")]
 
     def build(folder: Path) -> None:
-        runtime = _runtime(compiler, wave)
-        work = folder / "work"
-        work.mkdir()
-        (work / "coosca_sim.v").write_text(verilog, encoding="utf-8")
-        with working("Running Verilator"):
-            _run_verilator(compiler, work, wave)
-        jobs = _jobs(work, [*_flags(compiler, wave), "-I.", "-include", runtime / "prelude.h"])
-        with progress("Compiling the model", len(jobs) + 1) as advance:
-            compiler.compile(jobs, work, advance)
-            objects = [*sorted(work.glob("*.o")), *sorted(runtime.glob("*.o"))]
-            libraries = ["-llz4", "-lz"] if wave == "fst" else []
-            compiler.link([*objects, *libraries], folder / "model.so")
-        shutil.rmtree(work)
+        files = {"coosca_sim.v": verilog}
+        options = ["--top-module", "coosca_sim"]
+        compile_design(files, options, glue / "model.cpp", folder / "model.so", wave=wave)
 
-    key = [verilog, wave, compiler.identity, Path(__file__), *glue]
-    return cached("model", key, build) / "model.so"
+    return cached("model", [verilog, wave, recipe(), glue, headers], build) / "model.so"
 
 
-def _run_verilator(compiler: Compiler, work: Path, wave: WaveFormat | None) -> None:
+def recipe() -> list[object]:
+    """What belongs in the cache key of anything that `compile_design` makes."""
+    return [find_compiler().identity, Path(__file__), _prelude()]
+
+
+def compile_design(
+    files: dict[str, str],
+    options: Sequence[str],
+    main: Path,
+    output: Path,
+    *,
+    wave: WaveFormat | None = None,
+    link: Words = ("-shared",),
+) -> None:
+    """Verilates `files`, given as name and text, and links the result with the C++ in `main`."""
+    compiler, work = find_compiler(), output.parent / "work"
+    runtime = _runtime(compiler, wave)
+    objects = sorted(runtime.glob("*.o"))
+    if "--vpi" in options:
+        objects += sorted(_vpi_runtime(compiler).glob("*.o"))
+    work.mkdir()
+    for name, text in files.items():
+        (work / name).write_text(text, encoding="utf-8")
     tracing = {None: [], "vcd": ["--trace"], "fst": ["--trace-fst"]}[wave]
-    options = ["--cc", "--Mdir", ".", "--top-module", "coosca_sim", *VERILATOR_OPTIONS, *tracing]
+    with working("Running Verilator"):
+        _run_verilator(compiler, work, [*options, *tracing, *files])
+    flags = [*_flags(compiler, wave), "-I.", "-include", runtime / "prelude.h"]
+    jobs = _jobs(work, main, flags)
+    with progress("Compiling the model", len(jobs) + 1) as advance:
+        compiler.compile(jobs, work, advance)
+        libraries = ["-llz4", "-lz"] if wave == "fst" else []
+        compiler.link([*sorted(work.glob("*.o")), *objects, *libraries, *link], output)
+    shutil.rmtree(work)
+
+
+def _run_verilator(compiler: Compiler, work: Path, arguments: Sequence[str]) -> None:
     try:
-        compiler.verilator.run(*options, "coosca_sim.v", cwd=work)
+        compiler.verilator.run("--cc", "--Mdir", ".", *VERILATOR_OPTIONS, *arguments, cwd=work)
     except ToolError as error:
-        errors = re.findall(r"^%Error.*", error.output, re.M)[:5]
+        errors = re.findall(r"^%Error.*", error.output, re.M)[:5] or [str(error)]
         raise DesignError("\n".join(["Verilator refuses this design:", *errors])) from error
 
 
-def _jobs(work: Path, flags: Words) -> list[Words]:
+def _jobs(work: Path, main: Path, flags: Words) -> list[Words]:
     """A share of the code that runs each cycle for each processor, and the rest unoptimised."""
     sources = sorted(work.glob("*.cpp"), key=lambda source: -source.stat().st_size)
     slow = [source for source in sources if re.search(r"Slow|ConstPool", source.name)]
@@ -61,7 +83,7 @@ def _jobs(work: Path, flags: Words) -> list[Words]:
     shares: list[list[Path]] = [[] for _ in range(min(processors(), len(fast)))]
     for source in fast:
         min(shares, key=lambda share: sum(f.stat().st_size for f in share)).append(source)
-    shares[-1].append(shipped("sim", "harness", "model", "model.cpp"))
+    shares[-1].append(main)
     jobs: list[Words] = [
         [*flags, *_FAST, "-c", join_sources(work / f"fast{number}.cc", share)]
         for number, share in enumerate(shares)
@@ -78,21 +100,34 @@ def _flags(compiler: Compiler, wave: WaveFormat | None) -> Words:
     return flags
 
 
+def _prelude() -> Path:
+    return shipped("sim", "harness", "model", "prelude.h")
+
+
 def _runtime(compiler: Compiler, wave: WaveFormat | None) -> Path:
     """Verilator's runtime and its precompiled headers, which all models share."""
-    prelude = shipped("sim", "harness", "model", "prelude.h")
     names = ["verilated", "verilated_threads", *([f"verilated_{wave}_c"] if wave else [])]
 
     def build(folder: Path) -> None:
-        shutil.copy(prelude, folder)
+        header = Path(shutil.copy(_prelude(), folder)).name
         # GCC takes whichever header in this folder was compiled with the flags in use.
         (folder / "prelude.h.gch").mkdir()
         flags = _flags(compiler, wave)
         sources = [compiler.root / "include" / f"{name}.cpp" for name in names]
-        jobs: list[Words] = [[*flags, "-O1", "-include", prelude, "-c", s] for s in sources]
+        jobs: list[Words] = [[*flags, "-O1", "-include", _prelude(), "-c", s] for s in sources]
         for name, level in {"fast": _FAST, "slow": ["-O0"]}.items():
-            jobs.append([*flags, *level, "-xc++-header", prelude, "-o", f"prelude.h.gch/{name}"])
+            jobs.append([*flags, *level, "-xc++-header", _prelude(), "-o", f"{header}.gch/{name}"])
         with progress("Compiling Verilator's runtime, once", len(jobs)) as advance:
             compiler.compile(jobs, folder, advance)
 
-    return cached("verilator-runtime", [wave, compiler.identity, prelude, _FAST], build)
+    return cached("verilator-runtime", [wave, compiler.identity, _prelude(), _FAST], build)
+
+
+def _vpi_runtime(compiler: Compiler) -> Path:
+    def build(folder: Path) -> None:
+        flags = [*_flags(compiler, None), "-O1", "-fvisibility=default", "-c"]
+        sources = [compiler.root / "include" / f"verilated_{name}.cpp" for name in ("vpi", "dpi")]
+        with working("Compiling Verilator's interface to cocotb, once"):
+            compiler.compile([[*flags, source] for source in sources], folder)
+
+    return cached("verilator-runtime", ["vpi", compiler.identity], build)

@@ -120,6 +120,7 @@ API bool coosca_write_memory(Machine* machine, uint64_t address, const uint8_t* 
 }
 
 API Span coosca_history(Machine* machine) { return lend(machine->recorder.history()); }
+API Span coosca_retired_registers(Machine* machine) { return lend(machine->recorder.registers); }
 API void coosca_keep_retirements(Machine* machine, bool on) { machine->recorder.keeping = on; }
 API Span coosca_take_retirements(Machine* machine) {
     return lend(std::exchange(machine->recorder.kept, {}));

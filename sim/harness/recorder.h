@@ -23,6 +23,7 @@ public:
 
     void note(const Retirement& retired, uint64_t cycle) {
         recent[noted++ % recent.size()] = retired;
+        if (!retired.trap && retired.rd) registers[retired.rd] = retired.rd_value;
         if (wanted()) note_in_full(retired, cycle);
     }
     // Whether anything but history() needs to see each instruction.
@@ -35,6 +36,7 @@ public:
     bool open_trace(const char* path, unsigned register_bits);
     bool close_trace();  // false if it could not all be written
 
+    std::array<uint64_t, 32> registers = {};  // as the instructions noted so far left them
     bool keeping = false, profiling = false;
     std::vector<Retirement> kept;  // for Python, which empties it after each run()
     std::unordered_map<unsigned, std::string> csr_names;

@@ -18,6 +18,13 @@ void copy_bits(Array& into, const Port& port) {
     std::memcpy(&into, &port, sizeof(Port));
 }
 
+template <typename Top>
+auto copy_stage_pc(Stages& into, const Top& top, int) -> decltype(void(top.stage_pc)) {
+    copy_bits(into.pc, top.stage_pc);
+}
+template <typename Top>
+void copy_stage_pc(Stages&, const Top&, long) {}
+
 struct Context : VerilatedContext {
     Context() {
         threads(1);
@@ -100,7 +107,7 @@ public:
         into.valid = top.stage_valid;
         into.leaving = top.stage_leaving;
         into.flushed = top.stage_flushed;
-        copy_bits(into.pc, top.stage_pc);
+        copy_stage_pc(into, top, 0);
     }
 
     void drive_host(const HostRequest& request) override {
