@@ -1,1 +1,105 @@
 """The core, the base classes of its bricks, and the bricks themselves."""
+
+from coosca.core.brick import Brick
+from coosca.core.core import Core
+from coosca.core.decode.compressed import Compressed
+from coosca.core.decode.decoder import Decoder
+from coosca.core.decode.hazards import Forwarding, HazardPolicy, Stalling
+from coosca.core.decode.register_file import RegisterFile
+from coosca.core.execute.alu import Alu
+from coosca.core.execute.bitmanip import Zba, Zbb, Zbs
+from coosca.core.execute.branches import Branches
+from coosca.core.execute.divider import Divider, EarlyOutDivider, SerialDivider
+from coosca.core.execute.multiplier import Multiplier, PipelinedMultiplier, SerialMultiplier
+from coosca.core.execute.shifter import Shifter
+from coosca.core.fetch.aligner import Aligner
+from coosca.core.fetch.direction import DirectionPredictor, PathCounters, TwoBitCounters
+from coosca.core.fetch.port import DirectFetch, FetchPort
+from coosca.core.fetch.predictor import NoPredictor, Predictor, StaticPredictor
+from coosca.core.fetch.program_counter import ProgramCounter
+from coosca.core.fetch.return_stack import ReturnStack
+from coosca.core.fetch.target_buffer import BranchTargetBuffer
+from coosca.core.memory.atomics import Atomics
+from coosca.core.memory.data_cache import DataCache
+from coosca.core.memory.fences import Fences
+from coosca.core.memory.instruction_cache import InstructionCache
+from coosca.core.memory.load_store import LoadStore
+from coosca.core.memory.port import DataPort, DirectData
+from coosca.core.memory.replacement import PseudoLru, RandomReplacement, Replacement, RoundRobin
+from coosca.core.privileged.accessed_dirty import AccessedDirtyUpdate
+from coosca.core.privileged.counters import Counters
+from coosca.core.privileged.csr_file import CsrFile
+from coosca.core.privileged.machine import MachineMode
+from coosca.core.privileged.pmp import Pmp
+from coosca.core.privileged.supervisor import SupervisorMode
+from coosca.core.privileged.sv39 import Sv39
+from coosca.core.privileged.user import UserMode
+from coosca.core.privileged.walker import PageWalker, Walker
+from coosca.core.stages import Align, Commit, Decode, Execute, Fetch, MemoryAccess, Writeback
+from coosca.core.unit import Unit
+from coosca.core.unit_bench import UnitBench
+
+__all__ = [
+    "AccessedDirtyUpdate",
+    "Align",
+    "Aligner",
+    "Alu",
+    "Atomics",
+    "BranchTargetBuffer",
+    "Branches",
+    "Brick",
+    "Commit",
+    "Compressed",
+    "Core",
+    "Counters",
+    "CsrFile",
+    "DataCache",
+    "DataPort",
+    "Decode",
+    "Decoder",
+    "DirectData",
+    "DirectFetch",
+    "DirectionPredictor",
+    "Divider",
+    "EarlyOutDivider",
+    "Execute",
+    "Fences",
+    "Fetch",
+    "FetchPort",
+    "Forwarding",
+    "HazardPolicy",
+    "InstructionCache",
+    "LoadStore",
+    "MachineMode",
+    "MemoryAccess",
+    "Multiplier",
+    "NoPredictor",
+    "PageWalker",
+    "PathCounters",
+    "PipelinedMultiplier",
+    "Pmp",
+    "Predictor",
+    "ProgramCounter",
+    "PseudoLru",
+    "RandomReplacement",
+    "RegisterFile",
+    "Replacement",
+    "ReturnStack",
+    "RoundRobin",
+    "SerialDivider",
+    "SerialMultiplier",
+    "Shifter",
+    "Stalling",
+    "StaticPredictor",
+    "SupervisorMode",
+    "Sv39",
+    "TwoBitCounters",
+    "Unit",
+    "UnitBench",
+    "UserMode",
+    "Walker",
+    "Writeback",
+    "Zba",
+    "Zbb",
+    "Zbs",
+]

@@ -1,0 +1,213 @@
+"""The base class of every feature of a core."""
+
+import inspect
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from amaranth import Cat, Module, Signal, Value, ValueLike
+
+from coosca.core.csr import Csr
+from coosca.core.fields import (
+    EXECUTED,
+    FOLLOWING_PC,
+    RESULT,
+    TRAP_CAUSE,
+    TRAP_VALUE,
+    TRAPPED,
+    Operand,
+    encoding,
+)
+from coosca.core.stages import Execute
+from coosca.isa import CSR_NAMES, Cause, Hart, Instruction
+from coosca.isa.extensions import at_width
+from coosca.pipeline import Stage, snake_case
+
+if TYPE_CHECKING:
+    from coosca.core.core import Core
+
+# When one instruction has several faults in one stage, the lowest rank wins. The order is that of
+# the privileged specification's table of exception priority.
+_TRAP_RANKS = {
+    Cause.FETCH_PAGE_FAULT: 0,
+    Cause.FETCH_ACCESS_FAULT: 0,
+    Cause.ILLEGAL_INSTRUCTION: 1,
+    Cause.MISALIGNED_LOAD: 3,
+    Cause.MISALIGNED_STORE: 3,
+    Cause.LOAD_PAGE_FAULT: 4,
+    Cause.STORE_PAGE_FAULT: 4,
+    Cause.LOAD_ACCESS_FAULT: 5,
+    Cause.STORE_ACCESS_FAULT: 5,
+}
+_OTHER_TRAP_RANK = 2
+
+
+class Brick:
+    """One feature of a core. It declares what it has, then builds its hardware.
+
+    The order of the bricks in a core never matters: all declare, then all build, then all merge.
+    """
+
+    instructions: Sequence[Instruction] = ()
+    """The instructions that it executes."""
+    needs: Sequence[type["Brick"]] = ()
+    """The classes of the bricks that it cannot work without."""
+    one_per_core = False
+    """Set by a family's base class when two members cannot share a core."""
+    core: "Core"
+
+    def declare(self) -> None:
+        """Make CSRs, and the signals that other bricks use. Other bricks may not be ready yet."""
+
+    def describe(self, hart: Hart) -> Hart:
+        """Add what software can see of this brick, beyond its instructions and CSRs."""
+        return hart
+
+    def build(self, m: Module) -> None:
+        """Add this brick's hardware to `m`, a module of its own."""
+
+    def merge(self, m: Module) -> None:
+        """Gather what other bricks contributed to this one as they built."""
+
+    def operand_stage(self, instruction: Instruction, operand: Operand) -> type[Stage]:
+        """The stage in which `instruction` must have this operand."""
+        return Execute
+
+    def attach(self, core: "Core") -> None:
+        """Start afresh as a part of `core`."""
+        self.core = core
+        self.xlen = core.xlen
+        self.instructions_here = at_width(self.instructions, core.xlen)
+        self.csrs: list[Csr] = []
+        self._stored_csrs: list[tuple[Csr, int]] = []
+
+    @property
+    def name(self) -> str:
+        """Its name in waves, Verilog and reports."""
+        return snake_case(type(self).__name__)
+
+    @property
+    def label(self) -> str:
+        """How errors refer to it: a user's brick comes with its file and line."""
+        kind = type(self)
+        if kind.__module__.startswith("coosca."):
+            return kind.__name__
+        try:
+            file, line = inspect.getfile(kind), inspect.getsourcelines(kind)[1]
+        except (OSError, TypeError):
+            return kind.__name__
+        return f"{kind.__name__} ({Path(file).name}:{line})"
+
+    # Declaring.
+
+    def csr(
+        self,
+        numbers: int | Iterable[int],
+        name: str | None = None,
+        *,
+        at: int = 0,
+        width: int | None = None,
+        init: int = 0,
+        mask: int = -1,
+    ) -> Signal:
+        """A register that software reads and writes. Bits outside `mask` are written as zero."""
+        numbers = [numbers] if isinstance(numbers, int) else list(numbers)
+        name = name or _csr_name(numbers[0])
+        register = Signal(width or self.xlen - at, name=name, init=init)
+        self._stored_csrs.append((self.csr_view(numbers, register, name, at=at), mask))
+        return register
+
+    def csr_view(
+        self,
+        numbers: int | Iterable[int],
+        value: ValueLike,
+        name: str | None = None,
+        *,
+        at: int = 0,
+    ) -> Csr:
+        """Bits of a CSR that read as `value`. Writes do nothing, unless the brick acts on them."""
+        numbers = [numbers] if isinstance(numbers, int) else list(numbers)
+        self.csrs.append(Csr(numbers, value, at, name or _csr_name(numbers[0])))
+        return self.csrs[-1]
+
+    # Building.
+
+    def build_csrs(self, m: Module) -> None:
+        """Let software write the registers made by `csr`."""
+        for csr, mask in self._stored_csrs:
+            with m.If(csr.written):
+                m.d.sync += csr.value.eq(csr.data & (mask & (1 << len(csr.data)) - 1))
+
+    def count(self, event: str) -> Signal:
+        """A wire to raise in each cycle in which `event` happens."""
+        return self.core.pipeline.event(event)
+
+    def holds(self, stage: Stage, *instructions: Instruction) -> Value:
+        """Whether `stage` has one of `instructions` (by default, this brick's), untrapped."""
+        flag = self.core.decoder.flag(instructions or self.instructions_here)
+        return stage.valid & stage[flag] & ~stage[TRAPPED]
+
+    def commits(self, *instructions: Instruction) -> Value:
+        """Whether one of `instructions` (by default, this brick's) takes effect in this cycle."""
+        commit = self.core.commit
+        return self.holds(commit, *instructions) & commit.leaving & ~commit.outgoing(TRAPPED)
+
+    def give_result(self, m: Module, stage: Stage, result: ValueLike) -> None:
+        """Give the instruction in `stage` its result, cut or extended to `xlen` by its sign."""
+        result = Value.cast(result)
+        m.d.comb += stage.amend(RESULT, result[: self.xlen] if len(result) > self.xlen else result)
+        m.d.comb += stage.amend(EXECUTED, 1)
+
+    def trap(
+        self,
+        m: Module,
+        stage: Stage,
+        cause: Cause,
+        value: ValueLike = 0,
+        *,
+        rank: int | None = None,
+    ) -> None:
+        """Raise an exception on the instruction in `stage`, unless it has one already."""
+        rank = _TRAP_RANKS.get(cause, _OTHER_TRAP_RANK) if rank is None else rank
+        self.raise_trap(m, stage, int(cause), value, rank)
+
+    def raise_trap(
+        self, m: Module, stage: Stage, cause: ValueLike, value: ValueLike, rank: int
+    ) -> None:
+        """As `trap`, for a cause that hardware computes."""
+        with m.If(~stage[TRAPPED]):
+            m.d.comb += stage.amend(TRAPPED, 1)
+            m.d.comb += stage.amend(TRAP_CAUSE, cause, rank=rank)
+            m.d.comb += stage.amend(TRAP_VALUE, Cat(value)[: self.xlen], rank=rank)
+
+    def refuse(self, m: Module, stage: Stage) -> None:
+        """Make the instruction in `stage` illegal."""
+        self.trap(m, stage, Cause.ILLEGAL_INSTRUCTION, encoding(stage))
+
+    def refetch(self, m: Module, reason: str) -> None:
+        """Start the instructions after the committing one again, so they see what it changed."""
+        commit = self.core.commit
+        m.d.comb += commit.redirect(commit[FOLLOWING_PC], reason, rank=1)
+
+    # The Python model's copy of the brick's state, for the reference simulator.
+
+    def reset_model(self) -> None:
+        """Put the model in its reset state. `model_csrs` maps each custom CSR to its value."""
+        self.model_csrs: dict[int, int] = {}
+        for csr, _ in self._stored_csrs:
+            for number in csr.numbers:
+                self.model_csrs[number] = self.model_csrs.get(number, 0) | csr.value.init << csr.at
+
+    def write_model_csr(self, number: int, value: int) -> None:
+        """Do to the model what software's write does to the hardware."""
+        for csr, mask in self._stored_csrs:
+            if number in csr.numbers:
+                kept = self.model_csrs[number] & ~csr.bits
+                self.model_csrs[number] = kept | value & mask << csr.at & csr.bits
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}()"
+
+
+def _csr_name(number: int) -> str:
+    return CSR_NAMES.get(number, f"csr_{number:03x}")

@@ -1,0 +1,95 @@
+"""A core's hardware: every brick's module, and the stages between them."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from amaranth import Cat, Module
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from coosca.bus.signature import Bus
+from coosca.core.brick import Brick
+from coosca.core.fetch.port import FetchPort
+from coosca.core.fields import PC
+from coosca.core.ports import HostPort, RetirementPort
+from coosca.core.probes.host_access import HostAccess
+from coosca.core.probes.retirement import Retirement
+
+if TYPE_CHECKING:
+    from coosca.core.core import Core
+
+_SIMULATION_ONLY = ("retire", "host", "skipped_cycles")
+
+
+class Pins(wiring.Signature):
+    """What bricks see of the world outside the core."""
+
+    def __init__(self, xlen: int) -> None:
+        super().__init__(
+            {
+                "fetch": Out(Bus(xlen)),
+                "data": Out(Bus(xlen)),
+                "timer_interrupt": In(1),
+                "software_interrupt": In(1),
+                "external_interrupt": In(1),
+                "supervisor_external_interrupt": In(1),
+                "time": In(64),
+                "sleeping": Out(1),
+                "timer_enabled": Out(1),
+                "retire": Out(RetirementPort(xlen)),
+                "host": Out(HostPort(xlen)),
+                "skipped_cycles": In(32),
+            }
+        )
+
+
+def build_bricks(core: "Core", bricks: Sequence[Brick]) -> Module:
+    """Take `bricks` through their phases, and join them with the pipeline's registers."""
+    bricks = sorted(bricks, key=lambda brick: brick.name)
+    core.assemble(bricks)
+    m = Module()
+    for brick in bricks:
+        m.submodules[brick.name] = Module()
+        with core.pipeline.building(brick.name, brick.label):
+            brick.build_csrs(m.submodules[brick.name])
+            brick.build(m.submodules[brick.name])
+    for brick in bricks:
+        with core.pipeline.building(brick.name, brick.label):
+            brick.merge(m.submodules[brick.name])
+    core.pipeline.connect(m)
+    return m
+
+
+class CoreCircuit(wiring.Component):
+    """Has the members of `Pins`. In simulation it also shows each event and stage.
+
+    The first `block_stages` stages carry blocks of memory, and the rest instructions.
+    """
+
+    def __init__(self, core: "Core", *, simulation: bool) -> None:
+        probes = [HostAccess(), Retirement()] if simulation else []
+        self._module = m = build_bricks(core, [*core.bricks, *probes])
+        self.fetch_straddles = core[FetchPort].straddles
+        self.block_stages = sum(stage.index for stage in core.stages if stage.is_fed)
+        self.event_names = core.pipeline.events
+
+        pins = {
+            name: member
+            for name, member in core.pins.signature.members.items()
+            if simulation or name not in _SIMULATION_ONLY
+        }
+        watched = {
+            "events": Cat(event.happens for event in self.event_names),
+            "stage_valid": Cat(stage.valid for stage in core.stages),
+            "stage_leaving": Cat(stage.leaving for stage in core.stages),
+            "stage_flushed": Cat(stage.flushed for stage in core.stages),
+            "stage_pc": Cat(stage[PC][:32] for stage in core.stages),
+        }
+        watched = watched if simulation else {}
+        super().__init__(pins | {name: Out(len(value)) for name, value in watched.items()})
+        for name in pins:
+            setattr(self, name, getattr(core.pins, name))
+        m.d.comb += [getattr(self, name).eq(value) for name, value in watched.items()]
+
+    def elaborate(self, platform: Any) -> Module:
+        return self._module

@@ -1,0 +1,1 @@
+"""Bricks that work out what an instruction is, and find its operands."""

@@ -1,0 +1,120 @@
+"""The decoder, derived from the instructions that the bricks list."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Shape, Value
+
+from coosca.core.brick import Brick
+from coosca.core.decode import logic
+from coosca.core.fields import (
+    FAULT_IN_SECOND_HALF,
+    FETCH_FAULT,
+    IMMEDIATE,
+    INSTRUCTION,
+    OPERAND_1,
+    OPERAND_2,
+    PC,
+    RD_INDEX,
+    WRITES_RD,
+    FetchFault,
+    Operand,
+)
+from coosca.core.stages import Decode
+from coosca.isa import Cause, Immediate, Instruction
+from coosca.pipeline import Field, Stage, any_of, snake_case
+
+
+class Decoder(Brick):
+    """Bricks ask for control signals as they build, and get fields that this brick provides.
+
+    Those fields mean nothing for an illegal instruction, which lets their logic be small.
+    """
+
+    one_per_core = True
+
+    def __init__(self, *, at: type[Stage] = Decode) -> None:
+        self.at = at
+
+    def declare(self) -> None:
+        self.stage = self.core.stage(self.at)
+        self._tables: dict[Field, Mapping[Instruction, int]] = {}
+        self._flags: dict[tuple[frozenset[Instruction], frozenset[Instruction]], Field] = {}
+
+    def control(self, field: Field, table: Mapping[Instruction, Any]) -> Field:
+        """Provide `field` from `table`. For an instruction not in it, any value will do."""
+        shape = field.shape(self.xlen)
+        self._tables[field] = {
+            instruction: Const.cast(Const(value, shape)).value
+            for instruction, value in table.items()
+            if instruction in self.core.instructions
+        }
+        return field
+
+    def flag(
+        self, instructions: Iterable[Instruction], *, among: Iterable[Instruction] | None = None
+    ) -> Field:
+        """A field that is 1 for `instructions`, and 0 for the rest of `among` (by default, all)."""
+        every = frozenset(self.core.instructions if among is None else among)
+        ones = every.intersection(instructions)
+        if (ones, every) not in self._flags:
+            first = min((each.name for each in ones), default="none")
+            field = Field(f"is_{snake_case(first)}{'_etc' if len(ones) > 1 else ''}", 1)
+            self._flags[ones, every] = self.control(field, {i: int(i in ones) for i in every})
+        return self._flags[ones, every]
+
+    def reads(self, operand: Operand, *, by: Stage | None = None) -> Field:
+        """A flag for the instructions that read `operand`, and need it in `by` or before."""
+
+        def needed(instruction: Instruction, brick: Brick) -> bool:
+            used = instruction.reads_rs1 if operand is OPERAND_1 else instruction.reads_rs2
+            stage = self.core.stage(brick.operand_stage(instruction, operand), brick)
+            return used and (by is None or stage.index <= by.index)
+
+        return self.flag(i for i, brick in self.core.instructions.items() if needed(i, brick))
+
+    def build(self, m: Module) -> None:
+        stage = self.stage
+        word = stage.outgoing(INSTRUCTION)
+        writes = stage[self.flag(each for each in self.core.instructions if each.writes_rd)]
+        m.d.comb += [
+            stage.provide(RD_INDEX, word[7:12]),
+            stage.provide(OPERAND_1.index, word[15:20]),
+            stage.provide(OPERAND_2.index, word[20:25]),
+            stage.provide(WRITES_RD, writes & word[7:12].any()),
+            stage.provide(IMMEDIATE, self._immediate(word)),
+        ]
+        self._raise_fetch_faults(m)
+        with m.If(~logic.matches(word, logic.merge(map(self._pattern, self.core.instructions)))):
+            self.refuse(m, stage)
+
+    def merge(self, m: Module) -> None:
+        word = self.stage.outgoing(INSTRUCTION)
+        for field, table in self._tables.items():
+            bits = []
+            for bit in range(Shape.cast(field.shape(self.xlen)).width):
+                ones = [self._pattern(i) for i, value in table.items() if value >> bit & 1]
+                zeros = [self._pattern(i) for i, value in table.items() if not value >> bit & 1]
+                bits.append(logic.matches(word, logic.separate(ones, zeros)))
+            m.d.comb += self.stage.provide(field, Cat(bits))
+
+    def _pattern(self, instruction: Instruction) -> logic.Pattern:
+        return instruction.mask_at(self.xlen), instruction.match
+
+    def _immediate(self, word: Value) -> Value:
+        choices = []
+        for form in Immediate:
+            users = [each for each in self.core.instructions if each.immediate is form]
+            if form.value and users:
+                pieces = [word[bottom : top + 1] for top, bottom, _ in form.value]
+                value = Cat(Const(0, form.value[0][2]), *pieces).as_signed()
+                choices.append(Mux(self.stage[self.flag(users)], value, 0))
+        return any_of(choices, 32)
+
+    def _raise_fetch_faults(self, m: Module) -> None:
+        stage = self.stage
+        address = stage[PC] + 2 * stage[FAULT_IN_SECOND_HALF]
+        with m.If(stage[FETCH_FAULT] == FetchFault.PAGE):
+            self.trap(m, stage, Cause.FETCH_PAGE_FAULT, address)
+        with m.If(stage[FETCH_FAULT] == FetchFault.ACCESS):
+            self.trap(m, stage, Cause.FETCH_ACCESS_FAULT, address)

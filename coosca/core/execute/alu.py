@@ -1,0 +1,41 @@
+"""Addition, comparison and logic."""
+
+from amaranth import Cat, Module, Mux, Signal, Value
+
+from coosca.core.fields import PC
+from coosca.core.unit import Unit
+from coosca.isa import base
+
+
+class Alu(Unit):
+    instructions = base.ARITHMETIC
+
+    def compute(self, m: Module, rs1: Value, rs2: Value) -> Value:
+        uses_rs2 = self.is_(*(each for each in self.instructions if each.reads_rs2))
+        compares = self.is_(base.SLT, base.SLTI, base.SLTU, base.SLTIU)
+        subtracts = self.is_(base.SUB, base.SUBW, base.SLT, base.SLTI, base.SLTU, base.SLTIU)
+        a, b, total, result = (Signal(self.xlen, name=name) for name in ("a", "b", "sum", "result"))
+        m.d.comb += [
+            a.eq(Mux(self.is_(base.LUI, base.AUIPC), self._upper_base(), rs1)),
+            b.eq(Mux(uses_rs2, rs2, self.immediate)),
+            # One adder does both, as a - b is a + ~b + 1. The extra low bits make the carry in.
+            total.eq((Cat(subtracts, a) + Cat(subtracts, Mux(subtracts, ~b, b)))[1:]),
+        ]
+        # When the signs differ the difference may overflow, but then the signs alone decide.
+        unsigned = self.is_(base.SLTU, base.SLTIU)
+        less = Mux(a[-1] == b[-1], total[-1], Mux(unsigned, b[-1], a[-1]))
+
+        with m.If(compares):
+            m.d.comb += result.eq(less)
+        with m.Elif(self.is_(base.AND, base.ANDI)):
+            m.d.comb += result.eq(a & b)
+        with m.Elif(self.is_(base.OR, base.ORI)):
+            m.d.comb += result.eq(a | b)
+        with m.Elif(self.is_(base.XOR, base.XORI)):
+            m.d.comb += result.eq(a ^ b)
+        with m.Else():
+            m.d.comb += result.eq(self.word_form(total, base.ADDW, base.ADDIW, base.SUBW))
+        return result
+
+    def _upper_base(self) -> Value:
+        return Mux(self.is_(base.AUIPC), self.stage[PC], 0)

@@ -1,0 +1,1 @@
+"""Bricks that choose the next address and fetch from it."""

@@ -1,0 +1,133 @@
+"""Joins the stage that carries 32-bit blocks of memory to those that carry instructions."""
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib import data
+from amaranth.lib.memory import Memory
+
+from coosca.core.brick import Brick
+from coosca.core.fetch.program_counter import ProgramCounter, following_pc
+from coosca.core.fields import (
+    DISTRUSTED,
+    FAULT_IN_SECOND_HALF,
+    FETCH_FAULT,
+    FOLLOWING_PC,
+    INSTRUCTION,
+    PC,
+    PREDICTED_HALF,
+    PREDICTED_TAKEN,
+    FetchFault,
+)
+from coosca.core.stages import Fetch
+from coosca.errors import DesignError
+
+_BLOCK = data.StructLayout(
+    {"low": 16, "high": 16, "starts_high": 1, "fault": FetchFault, "taken": 1, "taken_half": 1}
+)
+
+
+class Aligner(Brick):
+    """A queue of `blocks` fetched blocks, from which it fills the stage after `Fetch`.
+
+    Compressed instructions let fetching run ahead, and the queue then hides the extra block that
+    a jump to a straddling instruction needs. With four blocks, those run at full rate. Other
+    bricks' fields cross with the block that holds an instruction's last half.
+    """
+
+    one_per_core = True
+
+    def __init__(self, *, blocks: int = 4) -> None:
+        if blocks < 2 or blocks & blocks - 1:
+            raise DesignError(f"An Aligner cannot have {blocks} blocks. Choose 2, 4, 8 or 16.")
+        self.blocks = blocks
+
+    def declare(self) -> None:
+        self.fetch = self.core.stage(Fetch)
+        self.stage = self.core.stages[self.fetch.index + 1]
+
+    def build(self, m: Module) -> None:
+        fetch, stage = self.fetch, self.stage
+        self._oldest = oldest = Signal(range(self.blocks))
+        self._free = Signal(range(self.blocks))
+        waiting = Signal(range(self.blocks + 1))
+        self._has_room = waiting != self.blocks
+        low_half_used = Signal()
+
+        m.d.comb += fetch.amend(FOLLOWING_PC, Cat(Const(0, 2), fetch[FOLLOWING_PC][2:]))
+        with m.If(~self._has_room):
+            m.d.comb += fetch.stall("fetch queue full")
+        block = self._fetched_block(m)
+        head, second = map(_BLOCK, self._queue(m, "blocks", block, oldest, oldest + 1))
+        (address,) = self._queue(m, "addresses", fetch[PC][2:], oldest)
+
+        high, long, straddles, ends_high, taken, misfit = (
+            Signal(name=name)
+            for name in ("high", "long", "straddles", "ends_high", "taken", "misfit")
+        )
+        first_half = Mux(high, head.high, head.low)
+        last = _BLOCK(Mux(straddles, second, head))
+        m.d.comb += [
+            high.eq(low_half_used | head.starts_high),
+            long.eq(first_half[:2] == 0b11),
+            straddles.eq(high & long & (head.fault == FetchFault.NONE)),
+            ends_high.eq(high ^ long),
+            taken.eq(last.taken & (last.taken_half == ends_high)),
+            misfit.eq(head.taken & long & (head.taken_half == high)),
+        ]
+
+        def carry(fields: Value) -> Value:
+            return self._queue(m, "fields", fields, oldest + straddles)[0]
+
+        m.d.comb += [
+            stage.feed(waiting > (straddles & ~misfit), carry),
+            stage.provide(PC, Cat(0, high, address)),
+            stage.provide(FOLLOWING_PC, following_pc(stage)),
+            stage.provide(INSTRUCTION, Cat(first_half, Mux(high, second.low, head.high))),
+            stage.provide(FETCH_FAULT, last.fault),
+            stage.provide(FAULT_IN_SECOND_HALF, straddles),
+            stage.provide(PREDICTED_TAKEN, taken),
+        ]
+        self._repair(m, misfit)
+
+        used_up = Mux(stage.leaving, straddles + (ends_high | taken), 0)
+        m.d.sync += [
+            oldest.eq(oldest + used_up),
+            self._free.eq(self._free + fetch.moving),
+            waiting.eq(waiting + fetch.moving - used_up),
+        ]
+        with m.If(stage.leaving):
+            m.d.sync += low_half_used.eq(~ends_high & ~taken)
+        with m.If(fetch.flushed):
+            m.d.sync += [signal.eq(0) for signal in (oldest, self._free, waiting, low_half_used)]
+
+    def _fetched_block(self, m: Module) -> Value:
+        fetch, block = self.fetch, Signal(_BLOCK)
+        m.d.comb += [
+            Cat(block.low, block.high).eq(fetch.outgoing(INSTRUCTION)),
+            block.starts_high.eq(fetch[PC][1]),
+            block.fault.eq(fetch.outgoing(FETCH_FAULT)),
+            block.taken.eq(fetch.outgoing(PREDICTED_TAKEN)),
+            block.taken_half.eq(fetch.outgoing(PREDICTED_HALF)),
+        ]
+        return block.as_value()
+
+    def _queue(self, m: Module, name: str, value: Value, *places: Value) -> list[Value]:
+        """Store `value` with each block, and read it back at each of `places`."""
+        m.submodules[name] = memory = Memory(shape=len(value), depth=self.blocks, init=[])
+        write = memory.write_port()
+        # Writing to a free place is harmless, so the write need not wait to hear of a cache hit.
+        m.d.comb += [write.en.eq(self._has_room), write.addr.eq(self._free), write.data.eq(value)]
+        reads = [memory.read_port(domain="comb") for _ in places]
+        m.d.comb += [read.addr.eq(place) for read, place in zip(reads, places, strict=True)]
+        return [read.data for read in reads]
+
+    def _repair(self, m: Module, misfit: Value) -> None:
+        """A prediction ended in the middle of an instruction: fetch that again, unpredicted."""
+        repairing = Signal()
+        with m.If(self.core[ProgramCounter].changes):
+            m.d.sync += repairing.eq(self.stage.valid & misfit)
+        with m.If(misfit):
+            m.d.comb += self.stage.retry(
+                self.stage[PC], "prediction inside an instruction", rank=-9
+            )
+        with m.If(repairing):
+            m.d.comb += self.fetch.amend(DISTRUSTED, 1)

@@ -1,0 +1,38 @@
+"""Guessing where the program goes before the branch unit knows.
+
+A predictor redirects the fetch and sets `PREDICTED_TAKEN` and `PREDICTED_TARGET`. The branch unit
+checks those, so a wrong guess costs only time.
+"""
+
+from amaranth import Module, Value
+
+from coosca.core.brick import Brick
+from coosca.core.fields import IMMEDIATE, PC, PREDICTED_TAKEN, PREDICTED_TARGET
+from coosca.isa import base
+from coosca.pipeline import Stage
+
+
+class Predictor(Brick):
+    one_per_core = True
+
+    def predict(self, m: Module, stage: Stage, taken: Value, target: Value) -> None:
+        """If `taken`, go on at `target` after what is in `stage`."""
+        m.d.comb += stage.amend(PREDICTED_TARGET, target[: self.xlen])
+        with m.If(taken):
+            m.d.comb += stage.amend(PREDICTED_TAKEN, 1)
+            m.d.comb += stage.redirect(target, "predicted taken", rank=2)
+
+
+class NoPredictor(Predictor):
+    """Always goes straight on, as a core without a predictor does."""
+
+
+class StaticPredictor(Predictor):
+    """Takes JAL and backward branches, which mostly close loops, as soon as they are decoded."""
+
+    def build(self, m: Module) -> None:
+        decoder = self.core.decoder
+        stage = decoder.stage
+        backward = stage[decoder.flag(base.BRANCHES)] & (stage[IMMEDIATE] < 0)
+        taken = stage[decoder.flag([base.JAL])] | backward
+        self.predict(m, stage, taken, stage[PC] + stage[IMMEDIATE])

@@ -1,0 +1,45 @@
+"""The program counter."""
+
+from amaranth import Module, Mux, Signal, Value
+
+from coosca.core.brick import Brick
+from coosca.core.fields import COMPRESSED, FETCH_ADDRESS, FOLLOWING_PC, PC
+from coosca.core.stages import Fetch
+from coosca.pipeline import Stage
+
+
+class ProgramCounter(Brick):
+    """Fills the fetch stage.
+
+    `next` is the address that the stage will hold in the next cycle, in time to address a block
+    RAM. `changes` is high when that will be a new fetch.
+    """
+
+    one_per_core = True
+
+    def declare(self) -> None:
+        self.next = Signal(self.xlen, name="next_pc")
+        self.changes = Signal(name="pc_changes")
+
+    def build(self, m: Module) -> None:
+        stage, pipeline = self.core.stage(Fetch), self.core.pipeline
+        pc = Signal(self.xlen, init=self.core.reset_address)
+        m.d.comb += [
+            stage.feed(valid=1),
+            stage.provide(PC, pc),
+            stage.provide(FETCH_ADDRESS, pc),
+            stage.provide(FOLLOWING_PC, following_pc(stage)),
+            self.changes.eq(pipeline.redirected | stage.moving),
+        ]
+        with m.If(pipeline.redirected):
+            m.d.comb += self.next.eq(pipeline.target & ~1)
+        with m.Elif(stage.moving):
+            m.d.comb += self.next.eq(stage.outgoing(FOLLOWING_PC))
+        with m.Else():
+            m.d.comb += self.next.eq(pc)
+        m.d.sync += pc.eq(self.next)
+
+
+def following_pc(stage: Stage) -> Value:
+    """The address just past the instruction in `stage`."""
+    return (stage[PC] + Mux(stage.outgoing(COMPRESSED), 2, 4))[: len(stage[PC])]

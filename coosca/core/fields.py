@@ -1,0 +1,86 @@
+"""The fields that the standard bricks share."""
+
+from typing import NamedTuple
+
+from amaranth import Mux, Value, signed
+from amaranth.lib import data, enum
+
+from coosca.pipeline import WORD, Field, Stage
+
+
+class FetchFault(enum.Enum, shape=2):
+    NONE = 0
+    ACCESS = 1
+    PAGE = 2
+
+
+class Transfer(enum.Enum, shape=3):
+    """The ways in which an instruction can change the program counter."""
+
+    NONE = 0
+    BRANCH = 1
+    JUMP = 2
+    CALL = 3
+    RETURN = 4
+
+
+class Operand(NamedTuple):
+    index: Field  # type: ignore[assignment]
+    value: Field
+    pending: Field
+    """An older instruction has yet to compute the value."""
+
+
+ACCESS_LAYOUT = data.StructLayout(
+    {"read": 1, "write": 1, "size": 2, "unsigned": 1, "plain": 1, "atomic": 1, "cache_block": 1}
+)
+"""`size` is log2 of the bytes. The data port carries out the `plain` loads and stores itself."""
+
+# Fetching.
+PC = Field("pc", WORD)
+FOLLOWING_PC = Field("following_pc", WORD)
+FETCH_ADDRESS = Field("fetch_address", WORD)  # physical
+FETCH_ADDRESS_UNKNOWN = Field("fetch_address_unknown", 1, optional=True)
+FETCH_FAULT = Field("fetch_fault", FetchFault, optional=True)
+FAULT_IN_SECOND_HALF = Field("fault_in_second_half", 1, optional=True)
+INSTRUCTION = Field("instruction", 32)  # a compressed one is replaced by what it stands for
+COMPRESSED = Field("compressed", 1, optional=True)
+HALFWORD = Field("halfword", 16, optional=True)  # a compressed instruction's own bits
+
+# Predicting.
+PREDICTED_TAKEN = Field("predicted_taken", 1, optional=True)
+PREDICTED_TARGET = Field("predicted_target", WORD, optional=True)
+PREDICTED_HALF = Field("predicted_half", 1, optional=True)  # of the block, where the branch ends
+DISTRUSTED = Field("distrusted", 1, optional=True)  # this block is to be fetched unpredicted
+TRANSFER = Field("transfer", Transfer)
+TAKEN = Field("taken", 1, optional=True)
+TARGET = Field("target", WORD, optional=True)
+
+# Operands and results.
+RS1, RS2 = Field("rs1", WORD), Field("rs2", WORD)
+OPERAND_1 = Operand(Field("rs1_index", 5), RS1, Field("rs1_pending", 1, optional=True))
+OPERAND_2 = Operand(Field("rs2_index", 5), RS2, Field("rs2_pending", 1, optional=True))
+OPERANDS = (OPERAND_1, OPERAND_2)
+IMMEDIATE = Field("immediate", signed(32))
+RD_INDEX = Field("rd_index", 5)
+WRITES_RD = Field("writes_rd", 1)  # never for x0
+RESULT = Field("result", WORD, optional=True)
+EXECUTED = Field("executed", 1, optional=True)  # the result is there
+
+# Loads and stores.
+ACCESS = Field("access", ACCESS_LAYOUT)
+ADDRESS = Field("address", WORD)  # virtual
+PHYSICAL_ADDRESS = Field("physical_address", WORD)
+STORE_VALUE = Field("store_value", WORD)
+
+# Traps. A trapped instruction travels on to the commit stage, and does nothing on its way.
+TRAPPED = Field("trapped", 1, optional=True)
+TRAP_CAUSE = Field("trap_cause", data.StructLayout({"code": 5, "interrupt": 1}), optional=True)
+TRAP_VALUE = Field("trap_value", WORD, optional=True)
+HOSTED = Field("hosted", 1, optional=True)  # the host's doing, which the program must not notice
+CSR_CHANGED = Field("csr_changed", data.StructLayout({"number": 12, "valid": 1}), optional=True)
+
+
+def encoding(stage: Stage) -> Value:
+    """The instruction as it was in memory."""
+    return Mux(stage.outgoing(COMPRESSED), stage.outgoing(HALFWORD), stage.outgoing(INSTRUCTION))

@@ -1,0 +1,1 @@
+"""Bricks that load and store, and the caches."""

@@ -1,0 +1,97 @@
+"""What the bricks that touch memory share: byte lanes, fault causes, and a bus exchange."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.utils import exact_log2
+
+from coosca.core.brick import Brick
+from coosca.core.fields import ACCESS, ADDRESS, OPERAND_1, Operand
+from coosca.core.stages import Commit, Execute
+from coosca.isa import Cause, Instruction
+from coosca.pipeline import Stage
+
+
+class MemoryBrick(Brick):
+    """A brick whose instructions access `rs1 + imm`. `LoadStore` computes that for all of them."""
+
+    def access(self, instruction: Instruction) -> Mapping[str, int]:
+        """The members of the `ACCESS` field that are not zero for `instruction`."""
+        raise NotImplementedError
+
+    def operand_stage(self, instruction: Instruction, operand: Operand) -> type[Stage]:
+        return Execute if operand is OPERAND_1 else Commit
+
+
+def access_trap(brick: Brick, m: Module, stage: Stage, load: Cause, store: Cause) -> None:
+    """Trap the access in `stage`. AMOs and cache-block instructions fault as stores."""
+    access = stage[ACCESS]
+    with m.If(access.write | access.cache_block):
+        brick.trap(m, stage, store, stage[ADDRESS])
+    with m.Elif(access.read):
+        brick.trap(m, stage, load, stage[ADDRESS])
+
+
+def access_fault(brick: Brick, m: Module, stage: Stage) -> None:
+    access_trap(brick, m, stage, Cause.LOAD_ACCESS_FAULT, Cause.STORE_ACCESS_FAULT)
+
+
+def lane_mask(address: Value, size: Value, xlen: int) -> Value:
+    """The byte lanes that an aligned access uses."""
+    offset_bits = exact_log2(xlen // 8)
+    return Cat(
+        Cat((address[bit] == (lane >> bit & 1)) | (size > bit) for bit in range(offset_bits)).all()
+        for lane in range(xlen // 8)
+    )
+
+
+def to_lanes(value: Value, size: Value) -> Value:
+    """The low `1 << size` bytes of `value`, repeated in every place that they could go."""
+    lanes = value
+    for log_bytes in range(exact_log2(len(value) // 8)):
+        bits = 8 << log_bytes
+        lanes = Mux(size == log_bytes, value[:bits].replicate(len(value) // bits), lanes)
+    return lanes
+
+
+def from_lanes(m: Module, word: Value, address: Value, access: Any) -> Value:
+    """What a load reads from a bus word, extended to the whole register."""
+    loaded, part = Signal(len(word)), word
+    m.d.comb += loaded.eq(word)
+    for log_bytes in reversed(range(exact_log2(len(word) // 8))):
+        half = Signal(8 << log_bytes, name=f"loaded_{8 << log_bytes}")
+        m.d.comb += half.eq(part.word_select(address[log_bytes], len(half)))
+        with m.If(access.size == log_bytes):
+            m.d.comb += loaded.eq(Cat(half, half[-1] & ~access.unsigned).as_signed())
+        part = half
+    return loaded
+
+
+def request(bus: Any, address: Value, size: Any, write: Any, value: Any = None) -> list[Any]:
+    """Statements that put one access on a bus."""
+    xlen, size = len(bus.write_data), Value.cast(size)
+    return [
+        bus.address.eq(address),
+        bus.size.eq(size),
+        bus.write.eq(write),
+        bus.mask.eq(lane_mask(address, size, xlen)),
+        bus.write_data.eq(Const(0) if value is None else to_lanes(value, size)),
+    ]
+
+
+class Exchange:
+    """Follows one request on a bus, and keeps its response until `restart`."""
+
+    def __init__(self, m: Module, bus: Any, restart: Value) -> None:
+        self.sent = Signal(name="sent")
+        kept, kept_data, kept_error = Signal(), Signal.like(bus.read_data), Signal()
+        self.answered = kept | bus.done
+        self.data = Mux(kept, kept_data, bus.read_data)
+        self.failed = Mux(kept, kept_error, bus.done & bus.error)
+        with m.If(bus.valid & bus.ready):
+            m.d.sync += self.sent.eq(1)
+        with m.If(bus.done):
+            m.d.sync += [kept.eq(1), kept_data.eq(bus.read_data), kept_error.eq(bus.error)]
+        with m.If(restart):
+            m.d.sync += [self.sent.eq(0), kept.eq(0)]

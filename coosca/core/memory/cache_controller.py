@@ -1,0 +1,219 @@
+"""The data cache's slow side: misses, device accesses, write-backs and other bricks' requests."""
+
+from typing import TYPE_CHECKING
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib import enum
+from amaranth.lib.memory import Memory
+from amaranth.utils import exact_log2
+
+from coosca.bus import ADDRESS_BITS, Bus
+from coosca.core.fields import PHYSICAL_ADDRESS
+from coosca.core.memory.cache import Burst, Ways, lowest_one, way_number
+from coosca.core.memory.replacement import Use
+from coosca.core.options import BLOCK_RAM
+from coosca.pipeline import any_of
+
+if TYPE_CHECKING:
+    from coosca.core.memory.data_cache import DataCache
+
+
+class Job(enum.Enum, shape=2):
+    ACCESS = 0
+    WRITE_BACK_LINE = 1
+    WRITE_BACK_ALL = 2
+
+
+class CacheController:
+    """Serves one job at a time. While it is not `idle`, the RAMs are its own."""
+
+    def __init__(self, cache: "DataCache", ways: Ways, storing: Value) -> None:
+        self.cache, self.ways, self.storing = cache, ways, storing
+        self.bus = cache.core.pins.data
+        self.port = Bus(cache.xlen).flip().create(path=("port",))
+        self.idle = Signal()
+        self.wants_all, self.wants_line, self.drops_line = Signal(), Signal(), Signal()
+
+        self.job = Signal(Job)
+        self.request = Bus(cache.xlen).create(path=("request",))
+        self.way = Signal(cache.ways)
+        self.line = Signal(ADDRESS_BITS)  # the line that is on the bus
+        self.dirty, self.victim = Signal(cache.ways), Signal(cache.ways)
+        self.replacing, self.cleaned = Signal(), Signal()
+
+    def build(self, m: Module, hit: Value, hit_way: Value) -> None:
+        cache, ways, bus, request = self.cache, self.ways, self.bus, self.request
+        moving_line = Signal()
+        m.d.comb += [
+            bus.address.eq(request.address),
+            bus.size.eq(request.size),
+            bus.write.eq(request.write),
+            bus.mask.eq(request.mask),
+            bus.write_data.eq(request.write_data),
+            ways.write_set.eq(cache.set_of(request.address)),
+            ways.new_tag.tag.eq(cache.tag_of(request.address)),
+        ]
+        m.d.sync += [self.port.done.eq(0), cache.written_back.eq(0)]
+        burst = Burst(m, cache, bus, moving_line, self.line)
+        with m.If(~self.idle):
+            m.d.comb += ways.read_row.eq(cache.row_of(request.address))
+
+        with m.FSM(name="controller"):
+            with m.State("empty"):
+                m.d.comb += ways.write_tag_in.eq(-1)
+                self._next_set(m)
+            with m.State("idle"):
+                self._take_job(m)
+            with m.State("read"):
+                # A store that hit was on its way to the commit stage as this job was taken.
+                with m.If((self.job == Job.ACCESS) & ~cache.is_memory(request.address)):
+                    m.next = "ask device"
+                with m.Elif(~self.storing):
+                    m.next = "compare"
+            with m.State("compare"):
+                m.d.sync += self.way.eq(ways.hits(request.address))
+                m.next = "decide"
+            with m.State("decide"):
+                self._decide(m)
+            with m.State("write back"):
+                m.d.comb += moving_line.eq(1)
+                self._write_back(m, burst)
+            with m.State("refill"):
+                m.d.comb += moving_line.eq(1)
+                self._refill(m, burst)
+            with m.State("ask device"):
+                m.d.comb += bus.valid.eq(1)
+                with m.If(bus.ready):
+                    m.next = "await device"
+            with m.State("await device"), m.If(bus.done):
+                self._respond(m, bus.read_data, bus.error)
+
+        self._track_dirty_lines(m)
+        hit_set = cache.set_of(cache.core.commit[PHYSICAL_ADDRESS])
+        served = self.port.done & self.way.any()
+        use = Use(
+            hit | served,
+            Mux(served, cache.set_of(request.address), hit_set),
+            Mux(served, way_number(self.way), hit_way),
+            self.replacing,
+            cache.set_of(request.address),
+        )
+        m.d.comb += self.victim.eq(cache.victim(m, use, ways.valid))
+
+    def merge(self, m: Module) -> None:
+        m.d.comb += [
+            self.wants_all.eq(self.cache.write_back_all.merged()),
+            self.wants_line.eq(self.cache.write_back_line.merged()),
+            self.drops_line.eq(self.cache.drop_line.merged()),
+        ]
+
+    def _take_job(self, m: Module) -> None:
+        port, request = self.port, self.request
+        m.d.comb += [self.idle.eq(1), port.ready.eq(1)]
+        for name in ("address", "size", "write", "mask", "write_data"):
+            m.d.sync += getattr(request, name).eq(getattr(port, name))
+        m.d.sync += [self.job.eq(Job.ACCESS), self.way.eq(0)]
+        with m.If(port.valid):
+            m.next = "read"
+        with m.Elif(self.wants_all & ~self.cache.written_back):
+            m.d.sync += [self.job.eq(Job.WRITE_BACK_ALL), request.address.eq(0)]
+            m.next = "read"
+        with m.Elif(self.wants_line & ~self.cache.written_back):
+            address = self.cache.core.commit[PHYSICAL_ADDRESS]
+            m.d.sync += [self.job.eq(Job.WRITE_BACK_LINE), request.address.eq(address)]
+            m.next = "read"
+
+    def _decide(self, m: Module) -> None:
+        ways, request, dirty = self.ways, self.request, self.dirty & self.ways.valid
+        evicted = Signal.like(self.way)
+        with m.If(self.job == Job.WRITE_BACK_ALL):
+            m.d.comb += evicted.eq(lowest_one(dirty))
+            with m.If(~dirty.any()):
+                self._next_set(m)
+                m.d.sync += self.cache.written_back.eq(self.cache.set_of(request.address).all())
+        with m.Elif(self.job == Job.WRITE_BACK_LINE):
+            m.d.comb += evicted.eq(self.way)
+            with m.If(~(dirty & self.way).any()):
+                m.d.comb += ways.write_tag_in.eq(Mux(self.drops_line, self.way, 0))
+                m.d.sync += self.cache.written_back.eq(1)
+                m.next = "idle"
+        with m.Elif(self.way.any()):
+            self._write_word(m, request.write, self.cache.row_of(request.address))
+            m.d.comb += [ways.write_mask.eq(request.mask), ways.write_data.eq(request.write_data)]
+            self._respond(m, ways.word(self.way), 0)
+        with m.Else():
+            m.d.comb += [evicted.eq(self.victim), self.replacing.eq(1)]
+            m.d.comb += self.cache.count("data cache refill").eq(1)
+            m.d.sync += [self.way.eq(evicted), self.line.eq(request.address)]
+            m.next = "refill"
+
+        with m.If((evicted & dirty).any()):
+            tag = any_of(Mux(way, old.tag, 0) for way, old in zip(evicted, ways.tags, strict=True))
+            m.d.sync += [self.way.eq(evicted), self.line.eq(request.address)]
+            m.d.sync += self.cache.tag_of(self.line).eq(tag)
+            m.d.comb += ways.read_row.eq(self._row(Const(0, 8)))
+            m.next = "write back"
+
+    def _write_back(self, m: Module, burst: Burst) -> None:
+        bus = self.bus
+        m.d.comb += [
+            self.ways.read_row.eq(self._row(burst.asked + (bus.valid & bus.ready))),
+            bus.write.eq(1),
+            bus.write_data.eq(self.ways.word(self.way)),
+        ]
+        with m.If(burst.finished):
+            m.d.comb += [self.cleaned.eq(1), self.cache.count("data cache write-back").eq(1)]
+            m.d.sync += self.line.eq(self.request.address)
+            m.next = "read"
+            with m.If(self.job == Job.ACCESS):
+                m.next = "refill"
+
+    def _refill(self, m: Module, burst: Burst) -> None:
+        ways, bus = self.ways, self.bus
+        self._write_word(m, bus.done, self._row(burst.answered))
+        m.d.comb += [bus.write.eq(0), ways.write_mask.eq(-1), ways.write_data.eq(bus.read_data)]
+        m.d.comb += self.cleaned.eq(1)
+        with m.If(burst.finished):
+            m.d.comb += [ways.write_tag_in.eq(self.way), ways.new_tag.valid.eq(~burst.failed)]
+            m.next = "read"
+            with m.If(burst.failed):
+                self._respond(m, bus.read_data, 1)
+
+    def _track_dirty_lines(self, m: Module) -> None:
+        """Any write to a way makes its line dirty, except while the line is being `cleaned`."""
+        ways, sets = self.ways, self.cache.sets
+        m.submodules.dirty = bits = Memory(
+            shape=len(self.way), depth=sets, init=[], attrs=BLOCK_RAM
+        )
+        read, write = bits.read_port(), bits.write_port(granularity=1)
+        m.d.comb += [
+            read.addr.eq(ways.write_set),
+            self.dirty.eq(read.data),
+            write.en.eq(Mux(self.cleaned, self.way, ways.write_word_in)),
+            write.addr.eq(Mux(self.cleaned, ways.write_set, ways.write_row[-exact_log2(sets) :])),
+            write.data.eq(Mux(self.cleaned, 0, -1)),
+        ]
+
+    def _next_set(self, m: Module) -> None:
+        index = self.cache.set_of(self.request.address)
+        m.d.sync += index.eq(index + 1)
+        with m.If(index.all()):
+            m.next = "idle"
+        with m.Elif(self.job == Job.WRITE_BACK_ALL):
+            m.next = "read"
+
+    def _write_word(self, m: Module, when: Value, row: Value) -> None:
+        m.d.comb += [
+            self.ways.write_word_in.eq(Mux(when, self.way, 0)),
+            self.ways.write_row.eq(row),
+        ]
+
+    def _respond(self, m: Module, word: Value, error: Value | int) -> None:
+        port = self.port
+        m.d.sync += [port.done.eq(1), port.read_data.eq(word), port.error.eq(error)]
+        m.next = "idle"
+
+    def _row(self, word: Value) -> Value:
+        """The row of a word in the request's set."""
+        address = self.request.address
+        return Cat(word[: len(self.cache.word_of(address))], self.cache.set_of(address))

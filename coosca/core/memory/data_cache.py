@@ -1,0 +1,78 @@
+"""The data cache, as the pipeline sees it: the hits. `CacheController` does all the rest."""
+
+from amaranth import Module, Mux, Signal, Value
+
+from coosca.core.fields import ACCESS, ADDRESS, PHYSICAL_ADDRESS, RS2, TRAPPED
+from coosca.core.memory.access import lane_mask, to_lanes
+from coosca.core.memory.cache import Cache, Ways, way_number
+from coosca.core.memory.cache_controller import CacheController
+from coosca.core.memory.port import DataPort
+from coosca.core.stages import MemoryAccess
+from coosca.errors import DesignError
+from coosca.pipeline import Field
+
+
+class DataCache(Cache, DataPort):
+    """Write-back. A load has its result in `MemoryAccess`, and a store writes as it commits.
+
+    A load's result is forwarded before it is known to be a hit, as the clock leaves no time to
+    wait. If it was a miss, the commit stage gets the right value and refetches what followed.
+    """
+
+    def build(self, m: Module) -> None:
+        self.check_shape()
+        lookup, commit = self.core.stage(MemoryAccess), self.core.commit
+        before = self.core.stages[lookup.index - 1]
+        if commit.index != lookup.index + 1:
+            raise DesignError(
+                f"{self.label} needs the stage after {lookup} to commit. "
+                "Give the Core commit=Writeback."
+            )
+        ways, hit_ways = Ways(m, self, byte_writes=True), Field("hit_ways", self.ways)
+        hit = commit[hit_ways].any()
+        accessing = commit.valid & commit[ACCESS].plain & ~commit[TRAPPED]
+        storing = Signal()
+        m.d.comb += storing.eq(accessing & commit[ACCESS].write & hit)
+
+        next_address = Mux(lookup.ready, before[ADDRESS], lookup[ADDRESS])
+        m.d.comb += ways.read_row.eq(self.row_of(next_address))
+        m.d.comb += lookup.provide(hit_ways, ways.hits(lookup.outgoing(PHYSICAL_ADDRESS)))
+        self.check_address(m, lookup)
+        with m.If(lookup[ACCESS].plain):
+            self.deliver(m, lookup, ways.word(lookup[hit_ways]))
+
+        address = commit[PHYSICAL_ADDRESS]
+        m.d.comb += [
+            ways.write_word_in.eq(Mux(storing & commit.leaving, commit[hit_ways], 0)),
+            ways.write_row.eq(self.row_of(address)),
+            ways.write_mask.eq(lane_mask(address, commit[ACCESS].size, self.xlen)),
+            ways.write_data.eq(to_lanes(commit[RS2], commit[ACCESS].size)),
+            self.count("data cache access").eq(accessing & commit.leaving),
+        ]
+
+        missed = commit[ACCESS].plain & ~hit
+        self.access_at_commit(m, self.bus(), missed, "data cache miss")
+        with m.If(missed & commit[ACCESS].read):
+            self.refetch(m, "load missed")
+
+        self._controller = CacheController(self, ways, storing)
+        self._controller.build(m, accessing & hit, way_number(commit[hit_ways]))
+        self._wait_for_fresh_data(m, storing)
+
+    def merge(self, m: Module) -> None:
+        self.share(m, self._controller.port)
+        self._controller.merge(m)
+
+    def _wait_for_fresh_data(self, m: Module, storing: Value) -> None:
+        """The RAMs are read again in each cycle that an access waits in `MemoryAccess`."""
+        lookup, commit = self.core.stage(MemoryAccess), self.core.commit
+        idle, was_idle = self._controller.idle, Signal()
+        row, store_row = self.row_of(lookup[ADDRESS]), self.row_of(commit[ADDRESS])
+        stored, stored_row = Signal(), Signal(len(row))
+        m.d.sync += [was_idle.eq(idle), stored.eq(storing), stored_row.eq(store_row)]
+        overtaken = storing & (store_row == row) | stored & (stored_row == row)
+        with m.If(lookup[ACCESS].plain):
+            with m.If(~idle | ~was_idle):
+                m.d.comb += lookup.stall("data cache busy")
+            with m.Elif(lookup[ACCESS].read & overtaken):
+                m.d.comb += lookup.stall("load after store")

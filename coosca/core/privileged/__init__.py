@@ -1,0 +1,1 @@
+"""Bricks for the privileged architecture: CSRs, traps, paging and protection."""

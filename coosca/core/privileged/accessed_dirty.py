@@ -1,0 +1,92 @@
+"""Hardware that sets the A and D bits of page-table entries, as teaching kernels expect."""
+
+from dataclasses import replace
+
+from amaranth import Module, Mux, Signal
+
+from coosca.core.brick import Brick
+from coosca.core.fields import ACCESS, HOSTED, PC, TRAP_CAUSE, TRAP_VALUE, TRAPPED
+from coosca.core.memory.access import request
+from coosca.core.memory.port import DataPort
+from coosca.core.privileged.machine import MachineMode
+from coosca.core.privileged.page_table import (
+    FLAGS,
+    PAGE_BITS,
+    is_canonical,
+    is_marked,
+    may_access,
+    may_fetch,
+)
+from coosca.core.privileged.pmp import Pmp
+from coosca.core.privileged.supervisor import SupervisorMode
+from coosca.core.privileged.sv39 import Sv39
+from coosca.core.privileged.walker import Walker
+from coosca.isa import Cause, Hart, Mode
+
+_PAGE_FAULTS = (Cause.FETCH_PAGE_FAULT, Cause.LOAD_PAGE_FAULT, Cause.STORE_PAGE_FAULT)
+
+
+class AccessedDirtyUpdate(Brick):
+    """Looks into each page fault as it commits. If only A or D was missing, it sets them and runs
+    the instruction again. So no bit is ever set by an instruction that was later flushed."""
+
+    needs = (Sv39,)
+
+    def describe(self, hart: Hart) -> Hart:
+        return replace(hart, updates_accessed_dirty=True)
+
+    def build(self, m: Module) -> None:
+        commit, machine, walker = self.core.commit, self.core[MachineMode], self.core[Walker]
+        client, result, bus = walker.client(), walker.result, self.core[DataPort].bus()
+        cause, address = commit[TRAP_CAUSE], commit[TRAP_VALUE]
+        page_fault = commit[TRAPPED] & ~cause.interrupt & cause.code.matches(*_PAGE_FAULTS)
+        faulting = commit.valid & page_fault & ~commit[HOSTED] & is_canonical(address)
+        fetches = cause.code == Cause.FETCH_PAGE_FAULT
+        writes = ~fetches & commit[ACCESS].write
+        allowed = Mux(
+            fetches,
+            may_fetch(result.flags, machine.mode),
+            may_access(result.flags, machine.data_mode, writes, self.core[SupervisorMode]),
+        )
+
+        flags, entry_address = Signal(FLAGS), Signal.like(result.entry_address)
+        pmp = self.core.find(Pmp)
+        writable = pmp.rights(m, entry_address, Mode.SUPERVISOR).w if pmp else 1
+        m.d.comb += [client.page.eq(address[PAGE_BITS:]), request(bus, entry_address, 0, 1)]
+        m.d.comb += bus.write_data.eq(flags)
+
+        with m.FSM() as fsm:
+            with m.State("walk"):
+                m.d.comb += client.valid.eq(faulting)
+                m.d.sync += [flags.eq(result.flags), entry_address.eq(result.entry_address)]
+                with m.If(client.done):
+                    m.next = "fault"
+                    with m.If(~result.page_fault & ~result.access_fault & allowed):
+                        m.next = "mark"
+            with m.State("mark"):
+                m.d.sync += [flags.a.eq(1), flags.d.eq(flags.d | writes)]
+                with m.If(is_marked(flags, writes)):
+                    m.next = "again"
+                with m.Elif(writable):
+                    m.next = "write"
+                with m.Else():
+                    m.next = "refused"
+            with m.State("write"):
+                m.d.comb += bus.valid.eq(1)
+                with m.If(bus.ready):
+                    m.next = "wait"
+            with m.State("wait"), m.If(bus.done):
+                m.next = "again"
+            with m.State("again"):
+                m.d.comb += commit.retry(commit[PC], "page marked", rank=-1)
+                m.next = "walk"
+            with m.State("refused"):
+                # Each access fault's number is 8 below its page fault's, but for the fetch's.
+                code = Mux(fetches, Cause.FETCH_ACCESS_FAULT, cause.code[:3])
+                m.d.comb += commit.amend(TRAP_CAUSE, code)
+                with m.If(commit.ready):
+                    m.next = "walk"
+            with m.State("fault"), m.If(commit.ready):
+                m.next = "walk"
+        with m.If(faulting & ~fsm.ongoing("fault") & ~fsm.ongoing("refused")):
+            m.d.comb += commit.stall("marking a page")

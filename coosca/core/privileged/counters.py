@@ -1,0 +1,78 @@
+"""Zicntr, and the performance counters."""
+
+from dataclasses import replace
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+
+from coosca.core.brick import Brick
+from coosca.core.csr import Csr
+from coosca.core.fields import HOSTED, TRAPPED
+from coosca.core.privileged.machine import MachineMode
+from coosca.errors import DesignError
+from coosca.isa import CSR, CSR_NAMES, Hart
+from coosca.isa.privileged import UPPER_HALF
+
+_CYCLE, _TIME, _INSTRET, _FIRST_EVENT, _SLOTS = 0, 1, 2, 3, 32
+
+
+class Counters(Brick):
+    """Counts cycles and instructions. Each of `events` more counters counts the event whose
+    number is in its mhpmevent; events are numbered from 1, in the order of `coosca show`."""
+
+    one_per_core = True
+    needs = (MachineMode,)
+
+    def __init__(self, *, events: int = 0) -> None:
+        if not 0 <= events <= _SLOTS - _FIRST_EVENT:
+            raise DesignError(f"Counters cannot have events={events}; there is room for 0 to 29.")
+        self.events = events
+
+    def declare(self) -> None:
+        used = range(_FIRST_EVENT, _FIRST_EVENT + self.events)
+        self._counters = {slot: self._counter(slot) for slot in (_CYCLE, _INSTRET, *used)}
+        self._selectors = {slot: self.csr(CSR.MCOUNTINHIBIT + slot, width=8) for slot in used}
+        self._inhibit = self.csr(CSR.MCOUNTINHIBIT, width=used.stop, mask=~(1 << _TIME))
+        self._halves([CSR.TIME], self.core.pins.time)
+        unused = range(used.stop, _SLOTS)
+        if unused:
+            firsts = [CSR.MCYCLE, CSR.CYCLE]
+            firsts += [CSR.MCYCLEH, CSR.CYCLEH] if self.xlen == 32 else []
+            numbers = [first + slot for first in [*firsts, CSR.MCOUNTINHIBIT] for slot in unused]
+            self.csr_view(numbers, Const(0, 0), "unused_counter")
+
+    def describe(self, hart: Hart) -> Hart:
+        return replace(hart, extensions=hart.extensions | {"zicntr"}, event_counters=self.events)
+
+    def build(self, m: Module) -> None:
+        commit = self.core.commit
+        self._count(m, _CYCLE, ~self.core[MachineMode].halted + self.core.pins.skipped_cycles)
+        self._count(m, _INSTRET, commit.leaving & ~commit.outgoing(TRAPPED) & ~commit[HOSTED])
+
+    def merge(self, m: Module) -> None:
+        if self.events:
+            # Some events are known late in the cycle, so all are counted in the next.
+            wires = Cat(0, *(event.happens for event in self.core.pipeline.events))
+            happened = Signal(len(wires))
+            m.d.sync += happened.eq(Mux(self.core[MachineMode].halted, 0, wires))
+            for slot, selector in self._selectors.items():
+                self._count(m, slot, happened.bit_select(selector, 1))
+
+    def _counter(self, slot: int) -> tuple[Signal, list[Csr]]:
+        value = Signal(64, name=CSR_NAMES[CSR.MCYCLE + slot])
+        return value, self._halves([CSR.MCYCLE + slot, CSR.CYCLE + slot], value)
+
+    def _halves(self, numbers: list[int], value: Value) -> list[Csr]:
+        return [
+            self.csr_view(
+                [n + half * UPPER_HALF for n in numbers], value.word_select(half, self.xlen)
+            )
+            for half in range(64 // self.xlen)
+        ]
+
+    def _count(self, m: Module, slot: int, amount: Value) -> None:
+        value, halves = self._counters[slot]
+        with m.If(~self._inhibit[slot] & ~Cat(half.written for half in halves).any()):
+            m.d.sync += value.eq(value + amount)
+        for half in halves:
+            with m.If(half.written):
+                m.d.sync += half.value.eq(half.data)

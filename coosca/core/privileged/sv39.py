@@ -1,0 +1,125 @@
+"""Virtual memory."""
+
+from dataclasses import replace
+
+from amaranth import Cat, Module, Mux, Signal, Value
+
+from coosca.bus import ADDRESS_BITS
+from coosca.core.fetch.port import AccessCheck, FetchPort
+from coosca.core.fetch.program_counter import ProgramCounter
+from coosca.core.fields import (
+    ACCESS,
+    ADDRESS,
+    FETCH_ADDRESS,
+    FETCH_ADDRESS_UNKNOWN,
+    FETCH_FAULT,
+    PC,
+    PHYSICAL_ADDRESS,
+    TRAPPED,
+    FetchFault,
+)
+from coosca.core.memory.access import access_fault, access_trap
+from coosca.core.options import power_of_two
+from coosca.core.privileged.machine import MachineMode
+from coosca.core.privileged.page_table import PAGE_BITS, is_marked, may_access, may_fetch
+from coosca.core.privileged.supervisor import SupervisorMode
+from coosca.core.privileged.tlb import Tlb
+from coosca.core.privileged.walker import Walker
+from coosca.core.stages import Fetch, MemoryAccess
+from coosca.errors import DesignError
+from coosca.isa import CSR, Cause, Hart, Mode
+
+_BARE, _SV39 = 0, 8
+
+
+class Sv39(AccessCheck):
+    """Translates fetches and data accesses, each through a TLB of its own."""
+
+    one_per_core = True
+    needs = (SupervisorMode, Walker)
+
+    def __init__(
+        self, *, instruction_entries: int = 32, data_entries: int = 32, asid_bits: int = 8
+    ) -> None:
+        self.instruction_entries = power_of_two(
+            self, "instruction_entries", instruction_entries, least=2, most=1024
+        )
+        self.data_entries = power_of_two(self, "data_entries", data_entries, least=2, most=1024)
+        if not 0 <= asid_bits <= 16:
+            raise DesignError(f"Sv39 cannot have asid_bits={asid_bits}; it must be 0 to 16.")
+        self.asid_bits = asid_bits
+
+    def declare(self) -> None:
+        if self.xlen != 64:
+            raise DesignError("Sv39 is paging for 64-bit cores. Set xlen=64, or remove Sv39().")
+        self.enabled = Signal(name="paging")
+        self._root = Signal(ADDRESS_BITS - PAGE_BITS, name="satp_ppn")
+        self._asid = Signal(self.asid_bits, name="satp_asid")
+        fields = self._root | self._asid.shift_left(44) | self.enabled.shift_left(63)
+        self._satp = self.csr_view(CSR.SATP, fields)
+
+    def describe(self, hart: Hart) -> Hart:
+        return replace(hart, paging="sv39", asid_bits=self.asid_bits)
+
+    def build(self, m: Module) -> None:
+        self.core[FetchPort].require_aligner(self)
+        if self.core.commit.index <= self.core.stage(MemoryAccess).index:
+            raise DesignError(
+                f"{self.label} translates in MemoryAccess, so a later stage must commit. "
+                "Give the Core commit=Writeback."
+            )
+        new = self._satp.data
+        with m.If(self._satp.written & new[60:].matches(_BARE, _SV39)):
+            m.d.sync += Cat(self._root, self._asid, self.enabled).eq(
+                Cat(new[: len(self._root)], new[44:][: self.asid_bits], new[63])
+            )
+        m.d.comb += self.core[Walker].root.eq(self._root)
+        self._translate_fetch(m)
+        self._translate_data(m)
+
+    def _tlb(self, m: Module, name: str, entries: int, address: Value) -> Tlb:
+        tlb = Tlb(self.core[Walker], entries=entries, asid_bits=self.asid_bits)
+        m.submodules[f"{name}_tlb"] = tlb
+        m.d.comb += [
+            tlb.address.eq(address),
+            tlb.asid.eq(self._asid),
+            tlb.clear.eq(self.core[SupervisorMode].fencing),
+            self.count(f"{name} tlb walk").eq(tlb.walks),
+        ]
+        return tlb
+
+    def _translate_fetch(self, m: Module) -> None:
+        stage, mode = self.core.stage(Fetch), self.core[MachineMode].mode
+        tlb = self._tlb(m, "instruction", self.instruction_entries, stage[PC])
+        m.d.comb += [
+            tlb.wanted.eq(self.enabled & (mode != Mode.MACHINE)),
+            tlb.permitted.eq(may_fetch(tlb.flags, mode) & is_marked(tlb.flags, 0)),
+            tlb.restart.eq(self.core[ProgramCounter].changes),
+        ]
+        with m.If(tlb.wanted):
+            m.d.comb += stage.amend(FETCH_ADDRESS, tlb.physical)
+        with m.If(tlb.waiting):
+            m.d.comb += [stage.stall("instruction tlb miss"), stage.amend(FETCH_ADDRESS_UNKNOWN, 1)]
+        with m.If(tlb.page_fault | tlb.access_fault):
+            fault = Mux(tlb.page_fault, FetchFault.PAGE, FetchFault.ACCESS)
+            m.d.comb += stage.amend(FETCH_FAULT, fault)
+
+    def _translate_data(self, m: Module) -> None:
+        stage, mode = self.core.stage(MemoryAccess), self.core[MachineMode].data_mode
+        tlb, access = self._tlb(m, "data", self.data_entries, stage[ADDRESS]), stage[ACCESS]
+        translating = self.enabled & (mode != Mode.MACHINE)
+        allowed = may_access(tlb.flags, mode, access.write, self.core[SupervisorMode])
+        accessing = stage.valid & (access.read | access.write) & ~stage[TRAPPED]
+        m.d.comb += [
+            tlb.wanted.eq(translating & accessing),
+            tlb.permitted.eq(allowed & is_marked(tlb.flags, access.write)),
+            tlb.restart.eq(stage.ready | stage.flushed),
+        ]
+        with m.If(translating):
+            m.d.comb += stage.amend(PHYSICAL_ADDRESS, tlb.physical)
+        with m.If(tlb.waiting):
+            m.d.comb += stage.stall("data tlb miss")
+        with m.If(tlb.page_fault):
+            access_trap(self, m, stage, Cause.LOAD_PAGE_FAULT, Cause.STORE_PAGE_FAULT)
+        with m.If(tlb.access_fault):
+            access_fault(self, m, stage)

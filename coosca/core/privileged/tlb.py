@@ -1,0 +1,100 @@
+"""A translation lookaside buffer."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Signal
+from amaranth.lib import data, wiring
+from amaranth.lib.memory import Memory
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import exact_log2
+
+from coosca.core.privileged.page_table import FLAGS, PAGE_BITS, VIRTUAL_BITS, is_canonical
+from coosca.core.privileged.walker import FRAME_BITS, Walker
+
+
+class Tlb(wiring.Component):
+    """Direct-mapped, so that it fits LUT RAM and gives its frame before the tag is compared.
+
+    A superpage takes an entry for each 4 KiB that is used. An entry that refuses an access may be
+    out of date, so the table is always walked before a fault is raised.
+    """
+
+    def __init__(self, walker: Walker, *, entries: int, asid_bits: int) -> None:
+        self._walker, self._client, self._entries = walker, walker.client(), entries
+        super().__init__(
+            {
+                "wanted": In(1),
+                "address": In(64),
+                "asid": In(asid_bits),
+                "permitted": In(1),  # whether `flags` allow this access
+                "restart": In(1),  # the stage moves on to another access
+                "clear": In(1),
+                "flags": Out(FLAGS),
+                "physical": Out(PAGE_BITS + FRAME_BITS),
+                "waiting": Out(1),
+                "walks": Out(1),
+                "page_fault": Out(1),
+                "access_fault": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        client, result = self._client, self._walker.result
+        page, index_bits = self.address[PAGE_BITS:VIRTUAL_BITS], exact_log2(self._entries)
+        layout = data.StructLayout(
+            {
+                "frame": FRAME_BITS,
+                "flags": FLAGS,
+                "asid": len(self.asid),
+                "tag": len(page) - index_bits,
+            }
+        )
+        m.submodules.entries = entries = Memory(shape=layout, depth=self._entries, init=[])
+        read, write = entries.read_port(domain="comb"), entries.write_port()
+        entry, valid = read.data, Signal(self._entries)
+
+        ours = entry.flags.g | (entry.asid == self.asid)
+        hit = valid.bit_select(read.addr, 1) & (entry.tag == page[index_bits:]) & ours
+        succeeds = hit & self.permitted & is_canonical(self.address)
+        walked, abandoned, refused, invalid = Signal(), Signal(), Signal(), Signal()
+        m.d.comb += [
+            read.addr.eq(page),
+            self.flags.eq(entry.flags),
+            self.physical.eq(Cat(self.address[:PAGE_BITS], entry.frame)),
+            self.waiting.eq(self.wanted & ~succeeds & ~walked),
+            self.access_fault.eq(walked & refused),
+            self.page_fault.eq(walked & ~refused & (invalid | ~succeeds)),
+            self.walks.eq(self.waiting & ~client.valid & ~self.restart),
+        ]
+
+        with m.If(~client.valid):
+            m.d.sync += [client.valid.eq(self.walks), client.page.eq(page), abandoned.eq(0)]
+        with m.Elif(client.done):
+            m.d.sync += client.valid.eq(0)
+        with m.Elif(self.restart):
+            m.d.sync += abandoned.eq(1)
+
+        # What changes the tables' meaning also flushes the pipeline, and so abandons the walk.
+        arrives = client.done & ~abandoned
+        m.d.comb += [
+            write.en.eq(arrives & ~result.page_fault & ~result.access_fault),
+            write.addr.eq(client.page),
+            write.data.frame.eq(result.frame),
+            write.data.flags.eq(result.flags),
+            write.data.asid.eq(self.asid),
+            write.data.tag.eq(client.page[index_bits:]),
+        ]
+        with m.If(write.en):
+            m.d.sync += valid.eq(valid | 1 << write.addr)
+        with m.If(self.clear):
+            m.d.sync += valid.eq(0)
+        with m.If(arrives):
+            m.d.sync += [
+                walked.eq(1),
+                refused.eq(result.access_fault & is_canonical(self.address)),
+                invalid.eq(~write.en),
+            ]
+        with m.If(self.restart):
+            m.d.sync += walked.eq(0)
+        return m

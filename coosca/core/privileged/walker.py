@@ -1,0 +1,145 @@
+"""The page-table walker."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib import data
+
+from coosca.bus import ADDRESS_BITS
+from coosca.core.brick import Brick
+from coosca.core.memory.access import request
+from coosca.core.memory.port import DataPort
+from coosca.core.privileged.page_table import ENTRY, FLAGS, INDEX_BITS, LEVELS, PAGE_BITS
+from coosca.core.privileged.pmp import Pmp
+from coosca.isa import Mode
+
+FRAME_BITS = ADDRESS_BITS - PAGE_BITS + 1
+"""A physical page number, with one more bit that stands for all those beyond the bus."""
+
+WALK_RESULT = data.StructLayout(
+    {
+        "page_fault": 1,
+        "access_fault": 1,
+        "flags": FLAGS,
+        "frame": FRAME_BITS,  # of the 4 KiB page itself, also within a superpage
+        "entry_address": ADDRESS_BITS,
+    }
+)
+
+
+@dataclass
+class Client:
+    """Hold `valid` and `page` until `done`. The walker's `result` is good in that cycle."""
+
+    valid: Signal
+    page: Signal
+    done: Signal
+
+
+class Walker(Brick):
+    """Serves its clients in turn. It reads through the data port, so it sees dirty lines."""
+
+    one_per_core = True
+    needs = (DataPort,)
+
+    def declare(self) -> None:
+        self.root = Signal(FRAME_BITS)
+        self.result = Signal(WALK_RESULT)
+        self._clients: list[Client] = []
+        self._start, self._done = Signal(name="start"), Signal(name="done")
+        self._page = Signal(LEVELS * INDEX_BITS, name="page")
+
+    def client(self) -> Client:
+        """Ask for it while building."""
+        wants_walk, walk_done = Signal(), Signal()
+        self._clients.append(Client(wants_walk, Signal.like(self._page), walk_done))
+        return self._clients[-1]
+
+    def walk(self, m: Module, start: Value, page: Value, bus: Any) -> Value:
+        """From the pulse `start`, look `page` up from `self.root`, reading over `bus`.
+
+        Return a pulse, in whose cycle `self.result` is good. Permissions, A and D are for others.
+        """
+        raise NotImplementedError
+
+    def readable(self, m: Module, address: Value) -> Value:
+        """Whether a page table may be at `address`. If not, the walk ends in an access fault."""
+        allowed = self.core[DataPort].is_memory(address)
+        if pmp := self.core.find(Pmp):
+            allowed &= pmp.rights(m, address, Mode.SUPERVISOR).r
+        return allowed
+
+    def build(self, m: Module) -> None:
+        m.d.comb += self._done.eq(self.walk(m, self._start, self._page, self.core[DataPort].bus()))
+
+    def merge(self, m: Module) -> None:
+        serving = Signal(len(self._clients))
+        m.d.sync += self._start.eq(0)
+        for n, client in enumerate(self._clients):
+            m.d.comb += client.done.eq(self._done & serving[n])
+            with m.If(client.valid & ~serving.any()):
+                m.d.sync += [serving.eq(1 << n), self._page.eq(client.page), self._start.eq(1)]
+        with m.If(self._done):
+            m.d.sync += serving.eq(0)
+
+
+class PageWalker(Walker):
+    """Follows the specification's "Virtual Address Translation Process", a level at a time."""
+
+    def walk(self, m: Module, start: Value, page: Value, bus: Any) -> Value:
+        level, table = Signal(range(LEVELS)), Signal(FRAME_BITS)
+        entry, done, result = Signal(ENTRY), Signal(), self.result
+        address = Signal(ADDRESS_BITS + 1)
+        readable = Signal()
+        m.d.comb += [
+            address.eq(Cat(Const(0, 3), page.word_select(level, INDEX_BITS), table)),
+            request(bus, address, size=3, write=0),
+        ]
+        m.d.sync += readable.eq(self.readable(m, address))
+
+        flags = entry.flags
+        frame = Cat(entry.ppn[: FRAME_BITS - 1], entry.ppn[FRAME_BITS - 1 :].any())
+        within = Mux(
+            level == 2, (1 << 2 * INDEX_BITS) - 1, Mux(level == 1, (1 << INDEX_BITS) - 1, 0)
+        )
+        is_leaf = flags.r | flags.x
+        malformed = ~flags.v | flags.w & ~flags.r | entry.reserved.any()
+        bad_leaf = (frame & within).any()
+        bad_pointer = (level == 0) | flags.d | flags.a | flags.u
+        m.d.comb += [
+            result.flags.eq(flags),
+            result.frame.eq(frame | page & within),
+            result.entry_address.eq(address),
+        ]
+
+        with m.FSM():
+            with m.State("idle"):
+                m.d.sync += [level.eq(LEVELS - 1), table.eq(self.root)]
+                with m.If(start):
+                    m.next = "check"
+            with m.State("check"):
+                m.next = "ask"
+            with m.State("ask"):
+                m.d.comb += bus.valid.eq(readable)
+                with m.If(~readable):
+                    m.next = "refused"
+                with m.Elif(bus.ready):
+                    m.next = "wait"
+            with m.State("wait"), m.If(bus.done):
+                m.d.sync += entry.eq(bus.read_data)
+                m.next = "examine"
+                with m.If(bus.error):
+                    m.next = "refused"
+            with m.State("examine"):
+                m.d.comb += result.page_fault.eq(malformed | Mux(is_leaf, bad_leaf, bad_pointer))
+                with m.If(result.page_fault | is_leaf):
+                    m.d.comb += done.eq(1)
+                    m.next = "idle"
+                with m.Else():
+                    m.d.sync += [level.eq(level - 1), table.eq(frame)]
+                    m.next = "check"
+            with m.State("refused"):
+                m.d.comb += [result.access_fault.eq(1), done.eq(1)]
+                m.next = "idle"
+        return done

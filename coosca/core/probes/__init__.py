@@ -1,0 +1,1 @@
+"""Bricks that a core gains in simulation only."""

@@ -1,0 +1,74 @@
+"""A unit by itself, for testing."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from amaranth import Module
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from coosca.core import fields as f
+from coosca.core.brick import Brick
+from coosca.core.circuit import build_bricks
+from coosca.core.core import Core
+from coosca.core.decode.decoder import Decoder
+from coosca.core.stages import Decode, Execute, MemoryAccess, Writeback
+from coosca.core.unit import Unit
+from coosca.isa import Hart
+from coosca.pipeline import Stage
+
+
+class _PartialCore(Core):
+    def check_complete(self) -> None:
+        """A bench lacks most of what a core must have."""
+
+
+class _Feeder(Brick):
+    def __init__(self, bench: "UnitBench") -> None:
+        self.bench = bench
+
+    def describe(self, hart: Hart) -> Hart:
+        return Hart(
+            hart.xlen, hart.extensions | {"c"}, custom_instructions=hart.custom_instructions
+        )
+
+    def build(self, m: Module) -> None:
+        bench, first, last = self.bench, self.core.stages[0], self.core.stages[-1]
+        m.d.comb += [
+            first.feed(bench.valid),
+            bench.ready.eq(first.moving),
+            first.provide(f.INSTRUCTION, bench.instruction),
+            first.provide(f.PC, bench.pc),
+            first.provide(f.FOLLOWING_PC, (bench.pc + 4)[: self.xlen]),
+            first.provide(f.RS1, bench.rs1),
+            first.provide(f.RS2, bench.rs2),
+            bench.done.eq(last.leaving),
+            bench.result.eq(last.outgoing(f.RESULT)),
+            bench.taken.eq(last.outgoing(f.TAKEN)),
+            bench.target.eq(last.outgoing(f.TARGET)),
+            bench.trapped.eq(last.outgoing(f.TRAPPED)),
+        ]
+
+
+class UnitBench(wiring.Component):
+    """A short pipeline with just a decoder and `unit`.
+
+    An instruction goes in when `valid` and `ready` are high. Each comes out, in order, in a cycle
+    when `done` is high. A branch's outcome is in `taken` and `target`; when it is taken it flushes
+    what went in after it. The unit's own CSRs stay as the unit leaves them.
+    """
+
+    def __init__(self, unit: Unit, xlen: int = 64, stages: Sequence[Stage] | None = None) -> None:
+        inputs = {"valid": 1, "instruction": 32, "pc": xlen, "rs1": xlen, "rs2": xlen}
+        outputs = {"ready": 1, "done": 1, "result": xlen, "taken": 1, "target": xlen, "trapped": 1}
+        super().__init__(
+            {name: In(width) for name, width in inputs.items()}
+            | {name: Out(width) for name, width in outputs.items()}
+        )
+        stages = stages or [Decode(), Execute(), MemoryAccess(), Writeback()]
+        core = _PartialCore(xlen=xlen, stages=stages, bricks=[Decoder(), _Feeder(self), unit])
+        self.unit, self.xlen = unit, xlen
+        self._module = build_bricks(core, core.bricks)
+
+    def elaborate(self, platform: Any) -> Module:
+        return self._module
