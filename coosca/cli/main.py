@@ -15,8 +15,13 @@ from coosca.errors import CooscaError, suggest
 COMMANDS = {
     "run": "run a program on a design",
     "compile": "build a program for a design",
+    "view": "draw a program's way through the pipeline, cycle by cycle",
     "show": "describe a design's pipeline, bricks, options and memory map",
     "verify": "check a design against the specification",
+    "linux": "boot Linux to a shell",
+    "verilog": "export the core or the SoC as one Verilog file",
+    "fpga": "build, simulate, flash and load an FPGA board, or measure a core",
+    "doctor": "list the tools, and tell how to get those that are missing",
     "clean": "empty the cache of built models and programs",
 }
 

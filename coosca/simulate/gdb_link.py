@@ -17,7 +17,7 @@ class Link:
             listener = socket.create_server(("127.0.0.1", port))
         except OSError as error:
             raise CooscaError(
-                f"Cannot wait for GDB on port {port}: {error.strerror}. Choose another, or 0 for any."
+                f"Cannot wait for GDB on port {port}: {error.strerror}. Choose another port."
             ) from error
         with listener:
             say(f"Waiting for GDB: target remote 127.0.0.1:{listener.getsockname()[1]}")

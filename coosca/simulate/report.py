@@ -52,7 +52,7 @@ class Reporter:
         rows = [("", "expected", "actual"), *(self._compare(d, expected) for d in differences)]
         lines += ["", *(f"  {what:<20} {good:<22} {bad}" for what, good, bad in rows)]
         if actual.trap and not expected.trap:
-            lines.append(f"  The core took this trap instead: {self._trap(actual)}.")
+            lines.append(f"  The core took this trap instead: {describe_trap(actual)}.")
         if hint := self._hint({d.what.decode() for d in differences}, expected, history):
             lines += ["", hint]
         return "\n".join([*lines, *self._listing(history)])
@@ -70,10 +70,10 @@ class Reporter:
         if history and history[-1].trap and (len(history) < 2 or history[-2].trap):
             lines = [
                 f"The core is stuck: it traps again and again at {self._place(history[-1].pc)}, "
-                f"with {self._trap(history[-1])}. Check that mtvec points at a handler."
+                f"with {describe_trap(history[-1])}. Check that mtvec points at a handler."
             ]
             if machine.model and (first := machine.call.first_trap()).trap:
-                lines.append(f"It began with {self._trap(first)} at {self._place(first.pc)}.")
+                lines.append(f"It began with {describe_trap(first)} at {self._place(first.pc)}.")
                 lines += self._source(first.pc)
             lines += self._paging_hint()
             return "\n".join(lines)
@@ -136,7 +136,7 @@ class Reporter:
         for each in history[-_INSTRUCTIONS_SHOWN:]:
             effect = ""
             if each.trap:
-                effect = f"trap: {self._trap(each)}"
+                effect = f"trap: {describe_trap(each)}"
             elif each.store:
                 stored = each.store_value & (1 << (8 << each.size)) - 1
                 effect = f"[{each.virtual_address:#x}] = {stored:#x}"
@@ -208,11 +208,6 @@ class Reporter:
             return "(not fetched)"
         return disassemble(retired.instruction, self._hart, retired.pc)
 
-    def _trap(self, retired: Retirement) -> str:
-        if retired.interrupt:
-            return f"{_name(Interrupt, retired.cause)} interrupt"
-        return f"{_name(Cause, retired.cause)} (tval {retired.tval:#x})"
-
     def _place(self, pc: int) -> str:
         symbol = self._program and self._program.symbol_at(pc)
         return f"{pc:#x} <{symbol}>" if symbol else f"{pc:#x}"
@@ -222,6 +217,12 @@ class Reporter:
             return []
         text = linecache.getline(str(place.path), place.line).strip()
         return [f"  {place.path}:{place.line}" + (f": {text}" if text else "")]
+
+
+def describe_trap(retired: Retirement) -> str:
+    if retired.interrupt:
+        return f"{_name(Interrupt, retired.cause)} interrupt"
+    return f"{_name(Cause, retired.cause)} (tval {retired.tval:#x})"
 
 
 def _was_fetched(retired: Retirement) -> bool:

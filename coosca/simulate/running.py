@@ -13,7 +13,6 @@ from coosca.simulate.console import Console
 from coosca.simulate.machine import PC, Machine
 from coosca.simulate.model import Model, build_model
 from coosca.simulate.native import NEVER
-from coosca.simulate.profile import finish_profile, start_profile
 from coosca.simulate.result import Result
 from coosca.simulate.session import Session
 from coosca.simulate.verilate import WaveFormat
@@ -66,17 +65,20 @@ def run(
             machine.call.open_wave(os.fsencode(wave_draft), first, last or NEVER)
         if trace_draft:
             _open_trace(machine, trace_draft)
-        if profile:
-            start_profile(machine)
         if model and bus_delay_seed is not None:
             machine.call.delay_bus(bus_delay_seed)
-        prepare(machine, program, images or {}, start, registers or {})
 
         end = end_of_input(program)
         console = Console(input, echo=echo, marker=input_after, hide_marker=hide_marker, end=end)
         session = Session(
-            machine, program, console, max_cycles=max_cycles, on_retirements=on_retirements
+            machine,
+            program,
+            console,
+            max_cycles=max_cycles,
+            profile=profile,
+            on_retirements=on_retirements,
         )
+        prepare(machine, program, images or {}, start, registers or {})
         with console.attached(raw_terminal):
             if gdb is not None:
                 from coosca.simulate.gdb import serve_gdb
@@ -85,9 +87,7 @@ def run(
             while not session.ending:
                 session.advance()
 
-        result = replace(session.result(), line_is_open=console.line_is_open)
-        if profile:
-            result = replace(result, profile=finish_profile(machine, program))
+        result = session.result()
         if bounds and result.outcome == "exit":
             result = replace(result, signature=_read_signature(machine, *bounds))
         if not machine.call.close_trace():

@@ -8,6 +8,7 @@ from dataclasses import replace
 from coosca.simulate.console import Console
 from coosca.simulate.machine import Machine
 from coosca.simulate.native import NEVER, Stop
+from coosca.simulate.profile import finish_profile, start_profile
 from coosca.simulate.report import LONG_STALL, Reporter
 from coosca.simulate.result import Outcome, Result
 from coosca.simulate.tohost import ToHost
@@ -29,18 +30,21 @@ class Session:
         console: Console,
         *,
         max_cycles: int | None = None,
+        profile: bool = False,
         on_retirements: Callable[[bytes], object] | None = None,
     ) -> None:
         self.machine, self.console = machine, console
         self.deadline = NEVER if max_cycles is None else max_cycles
         self.ending: Result | None = None
         self._report = Reporter(machine, program)
-        self._on_retirements = on_retirements
+        self._program, self._profiling, self._on_retirements = program, profile, on_retirements
         self._seconds = 0.0
         self._slice = _HARDWARE_SLICE if machine.model else _REFERENCE_SLICE
         if on_retirements:
             machine.call.keep_retirements(True)
             self._slice = _OBSERVED_SLICE
+        if profile:
+            start_profile(machine)
         symbols = program.symbols if program else {}
         self._tohost = ToHost(machine, symbols, self._print) if "tohost" in symbols else None
 
@@ -68,7 +72,7 @@ class Session:
     def end(
         self, outcome: Outcome, *, exit_code: int | None = None, report: Callable[[], str] = str
     ) -> None:
-        status = self.machine.status  # before `report`, which may take cycles to halt the core
+        status = self.machine.status
         counters = Counter[str]()
         if model := self.machine.model:
             totals = self.machine.call.event_counts().words()
@@ -82,8 +86,10 @@ class Session:
             *(outcome, exit_code, status.cycles, status.instructions, status.traps),
             skipped_cycles=status.skipped_cycles,
             counters=dict(counters),
-            message=report(),
             last_cycles=last_cycles,
+            profile=finish_profile(self.machine, self._program) if self._profiling else None,
+            line_is_open=self.console.line_is_open,
+            message=report(),  # last, as it may take cycles to halt the core
         )
 
     def result(self) -> Result:

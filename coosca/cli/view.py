@@ -1,0 +1,53 @@
+"""coosca view PROGRAM -o FILE.html"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from coosca.cli import options
+from coosca.cli.compile import add_compiler_options, program_from
+from coosca.simulate.viewer import html_page, konata_log, record
+from coosca.tools import say, write_atomically
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    options.add_program(parser)
+    file = options.output_file
+    add("-o", "--output", type=file, metavar="FILE.html", help="the page (default pipeline.html)")
+    add("--konata", type=file, metavar="FILE", help="write a log for the Konata viewer")
+    add(
+        "--window",
+        type=options.window,
+        default=(0, None),
+        metavar="A:B",
+        help="the cycles to show (default: the first 200,000)",
+    )
+    add("--max-cycles", type=options.count, metavar="N", help="the same as ending the window at N")
+    add("--no-check", action="store_true", help="do not compare the core with the reference")
+    options.add_design(parser)
+    add_compiler_options(parser)
+    options.add_json(parser)
+
+
+def main(arguments: Namespace) -> int:
+    options.refuse_to_overwrite(arguments, "output", "konata", "json")
+    soc = options.load_soc(arguments)
+    program = program_from(arguments, soc)
+    begin, end = arguments.window
+    window = begin, end or arguments.max_cycles
+    recording = record(
+        soc, program, window=window, check=not arguments.no_check, input=None, echo=True
+    )
+    page = arguments.output or (None if arguments.konata else Path("pipeline.html"))
+    result = recording.result
+    if result and result.message:
+        say(f"coosca: {result.message}")
+    if not result and not end:
+        say("The program runs on. Choose later cycles with --window A:B.")
+    retired = sum(journey.fate == "retired" for journey in recording.journeys)
+    for path, render in ((page, html_page), (arguments.konata, konata_log)):
+        if path:
+            write_atomically(path, render(recording))
+            say(f"Wrote {path}: cycles {begin:,} to {recording.end:,}, {retired:,} instructions")
+    options.write_json(arguments, {"begin": begin, "end": recording.end, "instructions": retired})
+    return result.status if result and result.outcome != "exit" else 0
