@@ -19,6 +19,8 @@ COMMANDS = {
     "show": "describe a design's pipeline, bricks, options and memory map",
     "verify": "check a design against the specification",
     "linux": "boot Linux to a shell",
+    "bench": "measure CoreMark/MHz, DMIPS/MHz and IPC",
+    "sweep": "measure a grid of options, as a table and a plot",
     "verilog": "export the core or the SoC as one Verilog file",
     "fpga": "build, simulate, flash and load an FPGA board, or measure a core",
     "doctor": "list the tools, and tell how to get those that are missing",

@@ -1,5 +1,6 @@
 """Programs for a design: compiling C and assembly, reading ELF files, and the Linux image."""
 
+from coosca.software.benchmarks import BENCHMARKS
 from coosca.software.boot import Boot, firmware_for
 from coosca.software.build import assemble, build_program, examples
 from coosca.software.elf import read_elf
@@ -8,6 +9,7 @@ from coosca.software.riscv_tests import IsaTest, isa_test, isa_tests
 from coosca.software.toolchain import Toolchain, march, vendor_folder, zig_path
 
 __all__ = [
+    "BENCHMARKS",
     "Boot",
     "IsaTest",
     "Program",

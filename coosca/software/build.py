@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from coosca.errors import CooscaError, suggest
+from coosca.software.benchmarks import BENCHMARKS, benchmark_sources
 from coosca.software.elf import parse_elf, read_elf, read_file
 from coosca.software.intrinsics import assembly_prelude, c_header
 from coosca.software.library import INTEGER_PRINTF, Library
@@ -37,14 +38,21 @@ def build_program(
     force: bool = False,
 ) -> Program:
     """Gives a program that suits `platform`, from one ELF file, or from C and assembly files
-    and the names of examples. A riscv-test's name, such as `rv64ui-p-add`, builds that test.
+    and the names of examples. A benchmark or riscv-test also goes by name, as `coremark` and
+    `rv64ui-p-add` do.
 
     `flags` follow coosca's own (-O2 -g) on the compiler's command line. `compiler` names a GCC.
     `force` accepts an ELF that is labelled with extensions that the platform lacks.
     """
     names = [sources] if isinstance(sources, str | Path) else list(sources)
-    if len(names) == 1 and _ISA_TEST.fullmatch(str(names[0])) and not Path(names[0]).exists():
-        return isa_test(str(names[0]), platform)
+    if len(names) == 1 and not Path(names[0]).is_file():
+        name = str(names[0]).lower()
+        if _ISA_TEST.fullmatch(name):
+            return isa_test(name, platform)
+        if name in BENCHMARKS:
+            files, needed = benchmark_sources(name)
+            built = build_program(files, platform, flags=[*needed, *flags], compiler=compiler)
+            return replace(built, name=name)
     # `coosca run *` names the headers too.
     paths = list(dict.fromkeys(path for path in map(_locate, names) if path.suffix.lower() != ".h"))
     if not paths:
@@ -84,12 +92,11 @@ def _locate(name: Source) -> Path:
         raise CooscaError(f"There is no file {path}.")
     if example := examples().get(str(name).lower()):
         return example
-    raise CooscaError(
-        f"There is no file or example called {name}. {suggest(str(name), examples())}"
-    )
+    hint = suggest(str(name), [*examples(), *BENCHMARKS])
+    raise CooscaError(f"There is no file or example called {name}. {hint}")
 
 
-def _generated_headers(platform: Platform) -> Path:
+def generated_headers(platform: Platform) -> Path:
     files = {
         "coosca/custom.h": c_header(platform.hart),
         "coosca/devices.h": platform.c_header,
@@ -108,7 +115,7 @@ def _compile(
     paths: list[Path], platform: Platform, flags: Sequence[str], compiler: str | None
 ) -> Program:
     toolchain = Toolchain(platform.hart, compiler)
-    headers = _generated_headers(platform)
+    headers = generated_headers(platform)
     link_flags = [word for flag in flags if flag[:4] == "-Wl," for word in flag.split(",")[1:]]
     # The maths library is always there, so the customary -lm has nothing to add.
     own_flags = [flag for flag in flags if flag[:4] != "-Wl," and flag != "-lm"]

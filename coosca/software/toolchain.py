@@ -63,23 +63,33 @@ class Toolchain:
 
     @cached_property
     def command(self) -> list[str]:
-        """The compiler, set up for the hart and for picolibc's headers."""
+        """The compiler, set up for the hart and for the C library's headers."""
         target = [f"-march={march(self.hart)}", f"-mabi={self.hart.abi}", "-mcmodel=medany"]
         if self.gcc:
             compiler = [_find_gcc(self.gcc), "-fno-pic"]
             own = Path(run_tool([*compiler, "-print-file-name=include"]).strip())
         else:
-            compiler = [str(zig_path()), "clang", f"--target=riscv{self.hart.xlen}-unknown-elf"]
+            compiler = [str(zig_path()), "clang", f"--target={self.triple}", "-fno-pic"]
             own = zig_path().parent / "lib" / "include"
-        libc = picolibc_folder() / "libc"
-        folders = [own, libc / "tinystdio", libc / "machine" / "riscv", libc / "include"]
-        headers = [f"-isystem{folder}" for folder in folders]
+        headers = [f"-isystem{folder}" for folder in [own, *self.system_headers()]]
         return [*compiler, *target, "-nostdinc", *headers, f"-I{shipped('sw', 'include')}"]
+
+    @property
+    def triple(self) -> str:
+        return f"riscv{self.hart.xlen}-unknown-elf"
+
+    def system_headers(self) -> list[Path]:
+        libc = picolibc_folder() / "libc"
+        return [libc / "tinystdio", libc / "machine" / "riscv", libc / "include"]
 
     @property
     def identity(self) -> object:
         """What a cache key needs in order to tell this toolchain from any other."""
         return self.command, stamp(Path(self.command[0])), stamp(zig_path())
+
+    def version(self) -> str:
+        number = run_tool([*self.command, "-dumpfullversion" if self.gcc else "-dumpversion"])
+        return f"{'GCC' if self.gcc else 'Clang'} {number.strip()}"
 
     def compile(
         self, source: Path, output: Path, flags: Flags = (), *, name: Path | None = None

@@ -8,6 +8,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from threading import Lock
 from typing import Any, Generic, TypeVar
 
 from coosca.errors import CooscaError
@@ -18,6 +19,7 @@ Item = TypeVar("Item")
 Value = TypeVar("Value")
 _Answer = tuple[Any, str | None]
 _Answers = Generator[tuple[Any, _Answer], None, None]
+_one_job_at_a_time = Lock()
 _CONNECT_SECONDS = 10
 _FIRST_WORKER_SECONDS = 60
 
@@ -155,13 +157,20 @@ def _on_cluster(attempt: Callable[[Item], _Answer], work: list[Item], address: s
             client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
         except TimeoutError as error:
             raise CooscaError(
-                f"The scheduler has no workers. Start some with `dask worker {address}`."
+                "The scheduler has no workers. Start some with "
+                f"`dask worker {address} --nworkers N --nthreads 1`."
             ) from error
         # Bound with partial, or Dask would look inside each item for tasks of its own.
-        futures = {client.submit(partial(attempt, item), pure=False): item for item in work}
+        futures = {client.submit(partial(_alone, attempt, item), pure=False): item for item in work}
         for future in as_completed(futures, loop=client.loop):
             try:
                 answer = future.result()
             except Exception as error:
                 answer = None, f"The cluster lost this job: {error}"
             yield futures[future], answer
+
+
+def _alone(attempt: Callable[[Item], _Answer], item: Item) -> _Answer:
+    """Jobs load designs, which changes a process's modules, so a worker's threads take turns."""
+    with _one_job_at_a_time:
+        return attempt(item)

@@ -1,0 +1,78 @@
+"""coosca bench"""
+
+from argparse import ArgumentParser, Namespace
+
+from coosca.cli import options
+from coosca.cli.compile import add_compiler_options
+from coosca.measure.bench import MAX_CYCLES, bench
+from coosca.measure.table import as_text
+from coosca.software import BENCHMARKS, Toolchain, march
+
+
+def add_measuring(parser: ArgumentParser, programs: list[str]) -> None:
+    """The options that `sweep` has too."""
+    add = parser.add_argument
+    add(
+        "program",
+        nargs="*",
+        default=programs,
+        metavar="PROGRAM",
+        help=f"{', '.join(BENCHMARKS)}, all, an example, or your own source file or ELF "
+        f"(default {' '.join(programs)})",
+    )
+    add("--no-check", action="store_true", help="do not compare the core with the reference")
+    add(
+        "--max-cycles",
+        type=options.count,
+        default=MAX_CYCLES,
+        metavar="N",
+        help="give up on a program after N cycles (default 1G)",
+    )
+    add_compiler_options(parser)
+    options.add_design(parser)
+    options.add_jobs(parser)
+    options.add_json(parser)
+
+
+def measuring(arguments: Namespace) -> dict:
+    options.refuse_to_overwrite(arguments, "json")
+    names = [
+        each for name in arguments.program for each in (BENCHMARKS if name == "all" else [name])
+    ]
+    return {
+        "programs": list(dict.fromkeys(names)),
+        "flags": arguments.cflags or (),
+        "compiler": arguments.compiler,
+        "check": not arguments.no_check,
+        "max_cycles": arguments.max_cycles,
+        "jobs": arguments.jobs,
+        "scheduler": arguments.scheduler,
+    }
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_measuring(parser, ["coremark", "dhrystone"])
+
+
+def main(arguments: Namespace) -> int:
+    soc = options.load_soc(arguments)
+    scores = bench(soc, **measuring(arguments))
+    hart = soc.platform.hart
+    compiler = Toolchain(hart, arguments.compiler).version()
+    flags = " ".join([f"-march={march(hart)}", "-O2", *(arguments.cflags or ())])
+    results = [score.to_json() for score in scores]
+    options.write_json(arguments, {"compiler": compiler, "flags": flags, "benchmarks": results})
+
+    rows = [
+        (s.program, s.cycles, s.instructions, s.ipc, s.per_mhz, s.unit)
+        for s in scores
+        if not s.error
+    ]
+    print(as_text(["program", "cycles", "instructions", "IPC", "score", ""], rows))
+    print(f"\nSources were compiled by {compiler} with {flags}.")
+    if any(score.unit == "CoreMark/MHz" for score in scores):
+        print("The CoreMark figure is from a short simulation, so it is not an EEMBC score.")
+    for score in scores:
+        if score.error:
+            print(f"FAILED {score.program}: {score.error}")
+    return 1 if any(score.error for score in scores) else 0

@@ -1,0 +1,67 @@
+"""A sweep's points as a table and as files."""
+
+from collections.abc import Sequence
+from dataclasses import astuple
+from pathlib import Path
+
+from coosca.errors import CooscaError
+from coosca.measure import journal
+from coosca.measure.point import Point
+from coosca.measure.table import Cell, as_csv, as_text
+from coosca.tools import write_atomically
+
+FILES = ("results.csv", "pareto.png", "pareto.svg")
+_COST_HEADINGS = ("LUTs", "flip-flops", "block RAMs", "DSPs", "Fmax MHz")
+
+
+def check_folder(folder: Path) -> None:
+    """A sweep replaces its own earlier results, and nothing else."""
+    if folder.exists() and not folder.is_dir():
+        raise CooscaError(f"{folder} is a file. Name a folder with -o.")
+    for name in FILES:
+        if (folder / name).exists() and not (folder / journal.NAME).exists():
+            raise CooscaError(
+                f"{folder / name} is not from a sweep. Choose another folder with -o."
+            )
+
+
+def sweep_table(points: Sequence[Point]) -> str:
+    headings, rows = _cells(points)
+    marks = ["failed" if point.errors else "*" * point.pareto for point in points]
+    return as_text([*headings, "Pareto"], [[*r, mark] for r, mark in zip(rows, marks, strict=True)])
+
+
+def write_results(points: Sequence[Point], folder: Path, title: str) -> list[Path]:
+    """Writes the CSV and the plot, and gives their paths."""
+    from coosca.measure.plot import draw  # slow to import
+
+    table, *pictures = (folder / name for name in FILES)
+    headings, rows = _cells(points)
+    for row, point in zip(rows, points, strict=True):
+        row += ["yes" if point.pareto else "no", "\n".join(point.errors)]
+    write_atomically(table, as_csv([*headings, "Pareto", "error"], rows))
+    if whole := [point for point in points if not point.errors]:
+        draw(whole, title, pictures)
+        return [table, *pictures]
+    for stale in pictures:
+        stale.unlink(missing_ok=True)
+    return [table]
+
+
+def _cells(points: Sequence[Point]) -> tuple[list[str], list[list[Cell]]]:
+    """Each point's figures by heading, less the columns that no point has."""
+    headings: dict[str, None] = {}
+    records = []
+    for point in points:
+        record: dict[str, Cell] = {name: str(value) for name, value in point.settings.items()}
+        for name, score in point.scores.items():
+            record |= {f"{name} cycles": score.cycles, f"{name} IPC": score.ipc}
+            if score.unit:
+                taken = score.unit in record
+                record[f"{name} {score.unit}" if taken else score.unit] = score.per_mhz
+        if point.cost:
+            record |= zip(_COST_HEADINGS, astuple(point.cost), strict=True)
+        records.append({heading: cell for heading, cell in record.items() if cell is not None})
+    for record in sorted(records, key=len, reverse=True):
+        headings |= dict.fromkeys(record)
+    return list(headings), [[record.get(heading) for heading in headings] for record in records]

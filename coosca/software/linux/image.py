@@ -1,0 +1,151 @@
+"""Putting the firmware, the kernel and the files together for one boot."""
+
+import os
+import stat
+import struct
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from coosca.errors import CooscaError
+from coosca.software.boot import KERNEL_OFFSET, Boot, flat_image, lay_out
+from coosca.software.build import generated_headers
+from coosca.software.elf import LARGEST_FILE, MAGIC, parse_elf, read_file
+from coosca.software.linux.initramfs import Archive
+from coosca.software.linux.kernel import build_kernel
+from coosca.software.linux.packages import require_packages
+from coosca.software.linux.userland import compile_for_linux
+from coosca.system import Platform, SoC
+from coosca.tools import shipped
+
+SMALLEST_RAM = 16 << 20
+_LONGEST_KERNEL_ARGUMENTS = 900  # The kernel keeps 1024 bytes, and coosca adds a few.
+_GZIP = b"\x1f\x8b"
+_IMAGE_HEADER = struct.Struct("<16xQ32x4s")  # image_size and the second magic number
+_READY = b"\x05"  # Printed by init.c when the console takes input.
+
+
+@dataclass(frozen=True)
+class LinuxBoot(Boot):
+    input_after: bytes = b""
+    """Linux drops what is typed while it boots, so hold it until the console has shown this."""
+
+
+def check_runs_linux(platform: Platform) -> None:
+    hart = platform.hart
+    needs = {
+        "64-bit registers": hart.xlen == 64,
+        **{f"the {name.upper()} extension": name in hart.extensions for name in "mac"},
+        "supervisor mode": "s" in hart.modes,
+        "Sv39 address translation": hart.paging == "sv39",
+        **{f"a {name.upper()}": platform.region(name) for name in ("clint", "plic", "uart")},
+        "a finisher": platform.region("finisher"),
+        f"{SMALLEST_RAM >> 20} MiB of RAM": platform.ram.size >= SMALLEST_RAM,
+    }
+    if lacking := [need for need, met in needs.items() if not met]:
+        raise CooscaError(
+            f"This design cannot run Linux. It lacks {', '.join(lacking)}. "
+            "The design `standard` has all that Linux needs."
+        )
+
+
+def linux_boot(
+    soc: SoC,
+    *,
+    command: str | None = None,
+    add: Sequence[Path] = (),
+    kernel: Path | None = None,
+    firmware: Path | None = None,
+    initramfs: Path | None = None,
+    kernel_arguments: str = "",
+    echo_input: bool = True,
+    flags: Sequence[str] = (),
+) -> LinuxBoot:
+    """Builds whatever is not given. With a `command`, the boot is quiet and ends with that
+    command's status; without, it gives a shell. `flags` are for compiling the C files in `add`."""
+    platform = soc.platform
+    check_runs_linux(platform)
+    if len(kernel_arguments.encode()) > _LONGEST_KERNEL_ARGUMENTS:
+        raise CooscaError(f"The kernel's arguments are over {_LONGEST_KERNEL_ARGUMENTS} bytes.")
+    given = {"firmware": firmware, "kernel": kernel, "initramfs": initramfs}
+    # Every quick refusal comes before the first slow build.
+    for path in filter(None, given.values()):
+        read_file(path)
+    require_packages(part for part, path in given.items() if not path)
+    archive = Archive(limit=platform.ram.size // 3)
+    archive.add_console()
+    headers = f"-isystem{generated_headers(platform)}"
+    archive.add_users_files(add, platform.hart, [headers, *flags])
+
+    arguments = ["console=ttyS0", *(["quiet"] if command is not None else [])]
+    # A user's own files keep their own init, unless there is a command to run.
+    uses_our_init = command is not None or not initramfs
+    if uses_our_init:
+        _add_init(archive, platform, command, echo_input)
+        arguments += ["rdinit=/coosca/init"]
+    if not initramfs:
+        archive.add_busybox()
+    theirs = read_file(initramfs) if initramfs else b""
+    # The kernel unpacks one archive after another, each at a multiple of four.
+    files = theirs + bytes(-len(theirs) % 4) + archive.finish()
+
+    def device_tree(place: range) -> bytes:
+        return soc.device_tree(
+            {
+                "bootargs": " ".join([*arguments, kernel_arguments]).strip(),
+                "linux,initrd-start": place.start.to_bytes(8, "big"),
+                "linux,initrd-end": place.stop.to_bytes(8, "big"),
+            }
+        )
+
+    address = platform.ram.base + KERNEL_OFFSET
+    image, size, entry = _read_kernel(kernel or build_kernel() / "Image", address)
+    quiet = command is not None
+    boot = lay_out(
+        platform, firmware, entry, address + size, device_tree, initramfs=files, quiet=quiet
+    )
+    # A kernel that is not Linux will never run our init.
+    waits = uses_our_init and b"Linux version" in image
+    images = {**boot.images, address: image}
+    return LinuxBoot(images, boot.start, boot.registers, _READY if waits else b"")
+
+
+def _add_init(archive: Archive, platform: Platform, command: str | None, echo: bool) -> None:
+    flags = [f"-isystem{generated_headers(platform)}", "-Wall", "-Wextra"]
+    init = compile_for_linux(shipped("sw", "linux", "init.c"), platform.hart, flags)
+    archive.add_folder("coosca")
+    archive.add_program("coosca/init", init)
+    if command is not None:
+        # In a file, because the kernel's command line is short and has its own quoting.
+        archive.add("coosca/command", stat.S_IFREG | 0o644, os.fsencode(command) + b"\n")
+    if not echo:
+        archive.add("coosca/no-echo", stat.S_IFREG | 0o644)
+
+
+def _read_kernel(path: Path, address: int) -> tuple[bytes, int, int]:
+    """The image, the memory that it takes, and its entry point when it is put at `address`."""
+    image, offset = read_file(path), 0
+    if image.startswith(_GZIP):
+        try:
+            unpacker = zlib.decompressobj(wbits=31)
+            image = unpacker.decompress(image, LARGEST_FILE)
+        except zlib.error:
+            unpacker = None
+        if not (unpacker and unpacker.eof):
+            raise CooscaError(f"{path} is truncated or damaged. Build or copy it again.")
+    if image.startswith(MAGIC):
+        program = parse_elf(image, str(path))
+        lowest = min(segment.address for segment in program.segments)
+        image, offset = flat_image(program), program.entry - lowest
+        if lowest != address and _declared_size(image) is None:  # Linux runs at any address.
+            raise CooscaError(
+                f"{path} is linked at {lowest:#x}, but a kernel under OpenSBI goes at "
+                f"{address:#x}. For one that needs no firmware, use `coosca run`."
+            )
+    return image, max(len(image), _declared_size(image) or 0), address + offset
+
+
+def _declared_size(image: bytes) -> int | None:
+    size, magic = _IMAGE_HEADER.unpack_from(image.ljust(_IMAGE_HEADER.size))
+    return size if magic == b"RSC\x05" else None

@@ -1,0 +1,74 @@
+/* The first process. It runs a shell, or the command of `coosca linux --run`, and then ends the
+   simulation with that one's status. */
+#include <coosca/devices.h>
+#include <fcntl.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/mount.h>
+#include <sys/reboot.h>
+#include <sys/wait.h>
+#include <termios.h>
+#include <unistd.h>
+
+#define COMMAND "/coosca/command"
+#define READY "\5" /* coosca holds back the input until it sees this */
+
+static void print(const char *text) { write(STDOUT_FILENO, text, strlen(text)); }
+static int exists(const char *path) { return access(path, F_OK) == 0; }
+
+/* Ctrl-C and job control need a controlling terminal, which /dev/console cannot be. */
+static void take_terminal(void) {
+    setsid();
+    int terminal = open("/dev/ttyS0", O_RDWR);
+    if (terminal < 0) return;
+    for (int stream = 0; stream < 3; stream++) dup2(terminal, stream);
+    close(terminal);
+    ioctl(STDIN_FILENO, TIOCSCTTY, 1);
+}
+
+static void set_up_terminal(void) {
+    struct termios mode;
+    tcgetattr(STDIN_FILENO, &mode);
+    mode.c_oflag &= ~OPOST; /* the host's terminal adds the carriage returns */
+    if (exists("/coosca/no-echo")) mode.c_lflag &= ~ECHO;
+    tcsetattr(STDIN_FILENO, TCSANOW, &mode);
+}
+
+static pid_t start_shell(void) {
+    char *environment[] = {"HOME=/root", "PATH=/bin:/sbin:/usr/bin:/usr/sbin:/root", NULL};
+    char *arguments[] = {"sh", exists(COMMAND) ? COMMAND : NULL, NULL};
+    pid_t shell = vfork();
+    if (shell) return shell;
+    take_terminal();
+    set_up_terminal();
+    print(READY);
+    execve("/bin/sh", arguments, environment);
+    print("init: cannot run /bin/sh\n");
+    _exit(127);
+}
+
+static void finish(int status) {
+    /* The shell took the terminal with it when it left, so open it again. */
+    tcdrain(open("/dev/console", O_RDWR));
+    int memory = open("/dev/mem", O_RDWR | O_SYNC);
+    volatile uint32_t *finisher = mmap(NULL, 4096, PROT_WRITE, MAP_SHARED, memory, FINISHER_BASE);
+    if (finisher != MAP_FAILED) {
+        *finisher = status ? status << 16 | 0x3333 : 0x5555;
+        for (;;) pause();
+    }
+    if (status) print("init: the command failed, but without /dev/mem its status is lost\n");
+    tcdrain(STDOUT_FILENO);
+    reboot(RB_POWER_OFF);
+}
+
+int main(void) {
+    mount("proc", "/proc", "proc", 0, NULL);
+    mount("dev", "/dev", "devtmpfs", 0, NULL);
+    chdir("/root");
+
+    int status = 0;
+    for (pid_t shell = start_shell(); wait(&status) != shell;) {} /* orphans end here too */
+    finish(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+}
