@@ -1,0 +1,128 @@
+"""What the random programs really exercised, counted from their retirements."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from coosca.isa import Cause, Hart, Interrupt, Mode
+from coosca.isa.assembly import widen
+from coosca.isa.base import AMO, BRANCH, LOAD, OP, OP_32, OP_IMM, OP_IMM_32, STORE, SYSTEM
+from coosca.verify.random.layout import PAGE, VIEW
+
+KINDS = ("alu", "multiply", "divide", "load", "atomic", "csr", "jump", "custom", "store", "branch")
+_OTHER = len(KINDS)
+DISTANCES = (1, 2, 3, 4)
+Hazard = tuple[str, str, int]
+"""The kind of instruction that writes a register, the kind that reads it, and how much later."""
+
+_KIND_OF_OPCODE = {
+    **dict.fromkeys((OP, OP_32, OP_IMM, OP_IMM_32, 0x37, 0x17), "alu"),
+    **dict.fromkeys((0x67, 0x6F), "jump"),
+    **{LOAD: "load", STORE: "store", AMO: "atomic", BRANCH: "branch", SYSTEM: "csr"},
+}
+_short_kinds: dict[int, np.ndarray] = {}
+
+
+@dataclass
+class Coverage:
+    instructions: int = 0
+    """Those that retired outside the trap handlers."""
+    distinct: int = 0
+    """How many different places in their programs those were at."""
+    hazards: Counter[Hazard] = field(default_factory=Counter)
+    traps: Counter[str] = field(default_factory=Counter)
+    modes: Counter[str] = field(default_factory=Counter)
+
+    @classmethod
+    def of(cls, records: np.ndarray, hart: Hart) -> "Coverage":
+        """From one program's retirements."""
+        trapped, places = records["trap"], records["pc"] % VIEW
+        counted = ~trapped & (places >= PAGE)
+        traps = Counter(
+            (Interrupt(cause).name + "_INTERRUPT" if interrupt else Cause(cause).name).lower()
+            for interrupt, cause in records[["interrupt", "cause"]][trapped].tolist()
+        )
+        modes = np.bincount(records["mode"][counted])
+        return cls(
+            instructions=int(counted.sum()),
+            distinct=int(np.count_nonzero(np.bincount(places[counted].astype(np.int64)))),
+            hazards=_hazards(records, counted, hart),
+            traps=traps,
+            modes=Counter({Mode(m).name.lower(): int(n) for m, n in enumerate(modes) if n}),
+        )
+
+    def add(self, other: "Coverage") -> None:
+        self.instructions += other.instructions
+        self.distinct += other.distinct
+        self.hazards += other.hazards
+        self.traps += other.traps
+        self.modes += other.modes
+
+    def to_json(self, hart: Hart) -> dict[str, Any]:
+        possible = possible_hazards(hart)
+        counts = [
+            {"producer": p, "consumer": c, "distance": d, "count": self.hazards[p, c, d]}
+            for p, c, d in possible
+        ]
+        return {
+            "hazards_possible": len(possible),
+            "hazards_covered": sum(hazard in self.hazards for hazard in possible),
+            "hazards": counts,
+            "traps": dict(self.traps.most_common()),
+            "modes": dict(self.modes.most_common()),
+        }
+
+
+def possible_hazards(hart: Hart) -> list[Hazard]:
+    needs = {"multiply": "m", "divide": "m", "atomic": "a", "csr": "zicsr"}
+    kinds = [kind for kind in KINDS if needs.get(kind, "i") in hart.extensions]
+    custom = hart.custom_instructions
+    lacks_result = {"store", "branch", *([] if any(i.writes_rd for i in custom) else ["custom"])}
+    lacks_operand = [] if any(i.reads_rs1 or i.reads_rs2 for i in custom) else ["custom"]
+    return [
+        (producer, consumer, distance)
+        for producer, consumer, distance in product(kinds, kinds, DISTANCES)
+        if producer not in lacks_result and consumer not in lacks_operand
+        # Nothing tells what a custom result will be, so it cannot be used as an address.
+        if not (producer == "custom" and consumer in ("load", "jump"))
+    ]
+
+
+def _hazards(records: np.ndarray, counted: np.ndarray, hart: Hart) -> Counter[Hazard]:
+    kinds = np.where(counted, _kinds(records["instruction"], hart), _OTHER)
+    written = np.where(records["trap"], 0, records["rd"])
+    counts: Counter[Hazard] = Counter()
+    for operand in ("rs1", "rs2"):
+        register = np.ascontiguousarray(records[operand])
+        unmatched = counted & (register != 0)
+        for distance in DISTANCES:  # Nearest first, since a nearer write hides an earlier one.
+            matches = unmatched[distance:] & (register[distance:] == written[:-distance])
+            readers = np.flatnonzero(matches) + distance
+            unmatched[readers] = False
+            pairs = np.bincount(kinds[readers - distance] * (_OTHER + 1) + kinds[readers])
+            for pair in np.flatnonzero(pairs):
+                producer, consumer = divmod(pair, _OTHER + 1)
+                if _OTHER not in (producer, consumer):
+                    counts[KINDS[producer], KINDS[consumer], distance] += int(pairs[pair])
+    return counts
+
+
+def _kinds(words: np.ndarray, hart: Hart) -> np.ndarray:
+    """Each instruction's index in KINDS."""
+    by_opcode = np.full(128, _OTHER)
+    by_opcode[list(_KIND_OF_OPCODE)] = [KINDS.index(kind) for kind in _KIND_OF_OPCODE.values()]
+    kinds = by_opcode[words & 0x7F]
+    multiplies = words & 0xFE000077 == 1 << 25 | OP
+    kinds[multiplies] = KINDS.index("multiply")
+    kinds[multiplies & (words & 0x4000 != 0)] = KINDS.index("divide")
+    for instruction in hart.custom_instructions:
+        kinds[words & instruction.mask == instruction.match] = KINDS.index("custom")
+
+    short = words & 3 != 3
+    known = _short_kinds.setdefault(hart.xlen, np.full(1 << 16, -1))
+    for half in np.unique(words[short & (known[words & 0xFFFF] < 0)]):
+        known[half] = by_opcode[widen(int(half), hart.xlen) & 0x7F]
+    return np.where(short, known[words & 0xFFFF], kinds)

@@ -1,0 +1,138 @@
+"""The fixed parts of a random program: its start and finish, its trap handlers and its arena."""
+
+from coosca.verify.random import paging
+from coosca.verify.random.choices import Choices
+from coosca.verify.random.layout import FIRST_DATA, PAGE, VIEW_BITS
+
+MTIMECMP, MTIME = 0x4000, 0xBFF8
+_HANDLER_OFFSETS = {"m": 0x400, "s": 0x800}
+_HOST_OFFSETS = {"tohost": 0xF00, "fromhost": 0xF40}
+
+_PREAMBLE = r""".option norelax
+.option norvc
+.section .text.init, "ax"
+.globl _start, tohost, fromhost"""
+
+_RVC_MACRO = r""".macro rvc instruction:vararg // Nothing else is compressed.
+.option push
+.option rvc
+\instruction
+.option pop
+.endm"""
+
+
+def start(c: Choices) -> str:
+    lines = [_PREAMBLE, *([_RVC_MACRO] if c.compressed else [])]
+    lines += [f".set {name}, _start + {at:#x}" for name, at in _HOST_OFFSETS.items()]
+    if c.traps:
+        lines += [
+            f".set {m}_vectors, _start + {_HANDLER_OFFSETS[m]:#x}" for m in c.handler_registers
+        ]
+    lines.append("_start:")
+    if c.portable:  # Spike starts differently.
+        lines += ["li t0, 0", "li a1, 0", *(["csrw mstatus, zero"] if c.traps else [])]
+        if c.hart.updates_accessed_dirty:
+            lines += [f"li {c.counter}, 1 << 61", f"csrw menvcfg, {c.counter} // ADUE"]
+    for letter in c.handler_registers if c.traps else ():
+        lines += [f"lla {c.counter}, {letter}_vectors", f"csrw {letter}tvec, {c.counter}"]
+    if c.hart.pmp_entries:
+        lines += paging.open_pmp(c)
+    return "\n".join([*lines, "j body"])
+
+
+def finish(c: Choices) -> str:
+    call = [enter_machine_mode(c)] if c.traps and c.hart.modes != "m" else []
+    end = f"lla {c.resume}, tohost\nli {c.counter}, 1\nsw {c.counter}, 0({c.resume})\nj ."
+    return "\n".join(["finish:", *call, end])
+
+
+def enter_machine_mode(c: Choices) -> str:
+    """From any mode. Interrupts and MPRV are then off, and the pc is physical."""
+    after = c.label()
+    return f"lla {c.resume}, {after}\necall\n{after}:"
+
+
+def handlers(c: Choices) -> dict[str, tuple[int, str]]:
+    letters = c.handler_registers if c.traps else ()
+    return {f"{m} handler": (_HANDLER_OFFSETS[m], _handler(c, m)) for m in letters}
+
+
+def _handler(c: Choices, m: str) -> str:
+    """Steps over an instruction that traps. After a bad fetch, goes back through `resume`.
+
+    It reads the trap's CSRs, if only so that they are checked.
+    """
+    a, b = c.handler_registers[m]
+    high_bits = c.xlen - VIEW_BITS
+    length = (
+        f"li {b}, {c.layout.base:#x}\nadd {a}, {a}, {b}\nlhu {a}, 0({a})\n"
+        f"andi {a}, {a}, 3\nsltiu {a}, {a}, 3\nslli {a}, {a}, 1 // 2 if it is compressed"
+    )
+    call = (
+        f"li {a}, 1 << 17\ncsrc mstatus, {a} // MPRV\nslli {a}, {c.resume}, {high_bits}\n"
+        f"srli {a}, {a}, {high_bits}\nli {b}, {c.layout.base:#x}\nadd {a}, {a}, {b}\njr {a}"
+    )
+    return f""".rept 12
+j {m}_trap
+.endr
+{m}_trap:
+csrr {a}, {m}tval
+csrr {b}, {m}epc
+csrr {a}, {m}cause
+bltz {a}, {m}_interrupt
+addi {a}, {a}, -1
+beqz {a}, {m}_resume
+addi {a}, {a}, -11
+beqz {a}, {m}_resume
+addi {a}, {a}, 4
+sltiu {a}, {a}, 4
+bnez {a}, {m}_call
+slli {a}, {b}, {high_bits}
+srli {a}, {a}, {high_bits}
+li {b}, {c.layout.body_page * PAGE:#x}
+bltu {a}, {b}, {m}_resume
+{length if c.compressed else f"li {a}, 0"}
+csrr {b}, {m}epc
+sub {b}, {b}, {a}
+addi {b}, {b}, 4
+csrw {m}epc, {b}
+{m}ret
+{m}_resume:
+csrw {m}epc, {c.resume}
+{m}ret
+{m}_call:
+{call if m == "m" else "ecall"}
+{m}_interrupt:
+{_silence_interrupt(c, m)}"""
+
+
+def _silence_interrupt(c: Choices, m: str) -> str:
+    """Quietens the CLINT at its source, and masks the other interrupts."""
+    a, b = c.handler_registers[m]
+    lines = [f"li {b}, 1\nsll {a}, {b}, {a}"]
+    if m == "m" and (clint := c.device("clint")) is not None:
+        lines += [
+            f"andi {b}, {a}, 0x88\nbeqz {b}, m_mask\nandi {a}, {a}, 0x80\nbeqz {a}, m_software",
+            f"li {a}, {clint + MTIMECMP:#x}\nli {b}, -1\nsw {b}, 4({a})\nmret",
+            f"m_software:\nli {a}, {clint:#x}\nsw zero, 0({a})\nmret\nm_mask:",
+        ]
+    return "\n".join([*lines, f"csrc {m}ip, {a}\ncsrc {m}ie, {a}\n{m}ret"])
+
+
+def arena(c: Choices) -> dict[str, tuple[int, str]]:
+    """Each page's code and data, apart, so that shrinking can drop those that do not matter."""
+    supports = {}
+    # The halves of a NOP lie on either side of each boundary between pages.
+    head = ".2byte 0x0000\n" if c.compressed else ""
+    tail = "rvc c.nop\n.2byte 0x0013" if c.compressed else "nop"
+    for page in sorted({page + step for page in c.pages for step in (0, 1)}):
+        start = page * PAGE
+        supports[f"return {page}"] = (start, f"{head}jr {c.resume}")
+        if page not in c.pages:
+            continue
+        pointers = f".8byte {c.pointer():#x}, {c.code_pointer():#x}"
+        data = ", ".join(hex(c.number(64)) for _ in range(5))
+        supports[f"pointers {page}"] = (start + 8, pointers)
+        supports[f"data {page}"] = (start + FIRST_DATA, f".rept 100\n.8byte {data}\n.endr")
+        supports[f"crossing {page}"] = (start + PAGE - 4, tail)
+    return supports
