@@ -148,4 +148,5 @@ def add_simulation(parser: ArgumentParser) -> None:
     add("--wave-window", type=window, metavar="A:B", help="keep the wave to these cycles")
     add("--trace", type=output_file, metavar="FILE", help="log each instruction, as Spike does")
     add("--profile", action="store_true", help="tell where the cycles went")
+    add("--bus-delays", type=whole_number, metavar="SEED", help="delay the RAM at random")
     add("--gdb", type=port, metavar="PORT", help="wait for GDB on this port of 127.0.0.1")

@@ -40,6 +40,7 @@ def simulate(arguments: Namespace, soc: SoC, program: Program | None, **more: An
         "trace": arguments.trace,
         "profile": arguments.profile,
         "gdb": arguments.gdb,
+        "bus_delay_seed": arguments.bus_delays,
         "input": None,
         "echo": True,
     }

@@ -42,7 +42,7 @@ class Compiler:
         words = ["-pthread", *inputs, "-o", output.name]
         if sys.platform == "darwin":
             words.append("-Wl,-undefined,dynamic_lookup")
-        elif self.verilator.prefix:
+        elif self.verilator.prefix and "-shared" in inputs:
             # Python may already have loaded the system's libstdc++, which can be an older one.
             words += ["-static-libstdc++", "-static-libgcc", "-Wl,--exclude-libs,ALL"]
         if prefix := self.verilator.prefix:

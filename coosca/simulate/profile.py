@@ -11,8 +11,8 @@ from coosca.software import Program
 
 _USEFUL, _UNKNOWN = MOST_EVENTS, MOST_EVENTS + 1
 _FUNCTIONS_SHOWN = 15
-_FAILURE = re.compile(r"miss|mispredict|wrong")
-_ATTEMPT = re.compile(r"access|look.?up|predictions?$|branch(es)?$")
+_FAILURE = re.compile(r"(miss|mispredicted|refill|walk)$")
+_ATTEMPT = re.compile(r"(access|lookup|branch)$")
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Profile:
     """An instruction costs the cycles since the one before it retired."""
     counts: dict[str, int]
     rates: dict[str, float]
-    """A brick's misses, as a share of its accesses."""
+    """Misses, as a share of accesses."""
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -113,13 +113,10 @@ def _counts(machine: Machine) -> Counter[tuple[str, str]]:
 
 
 def _rates(counts: Counter[tuple[str, str]]) -> dict[str, float]:
-    rates = {}
-    for (brick, name), failures in counts.items():
-        tried = [n for (owner, what), n in counts.items() if owner == brick and _is_attempt(what)]
-        if _FAILURE.search(name) and len(tried) == 1:
-            rates[f"{brick}: {name}"] = failures / tried[0]
-    return rates
-
-
-def _is_attempt(name: str) -> bool:
-    return bool(_ATTEMPT.search(name)) and not _FAILURE.search(name)
+    """Pairs `data cache refill` and `data tlb walk` with `data cache access`, by the first word."""
+    tried = {name.split()[0]: n for (_, name), n in counts.items() if _ATTEMPT.search(name)}
+    return {
+        f"{brick}: {name}": failures / tried[name.split()[0]]
+        for (brick, name), failures in counts.items()
+        if _FAILURE.search(name) and name.split()[0] in tried
+    }

@@ -104,7 +104,8 @@ class Reporter:
             if page and not (page.accessed and (page.dirty or cause != Cause.STORE_PAGE_FAULT)):
                 return [
                     f"The last page fault, at {address:#x}, came from a clear A or D bit. Set both "
-                    "in the page table, or add the brick that updates them in hardware."
+                    "in the page table, or add the AccessedDirtyUpdate brick: "
+                    "--set accessed_dirty=true."
                 ]
         return []
 

@@ -7,13 +7,15 @@ if TYPE_CHECKING:
     from coosca.testing.bench import Bench
     from coosca.testing.device_driver import DeviceDriver
     from coosca.testing.soc_driver import SoCDriver
-    from coosca.testing.unit_driver import UnitDriver
+    from coosca.testing.unit_driver import Operation, Outcome, UnitDriver
 
-__all__ = ["Bench", "DeviceDriver", "SoCDriver", "UnitDriver"]
+__all__ = ["Bench", "DeviceDriver", "Operation", "Outcome", "SoCDriver", "UnitDriver"]
 
 _MODULES = {
     "Bench": "bench",
     "DeviceDriver": "device_driver",
+    "Operation": "unit_driver",
+    "Outcome": "unit_driver",
     "SoCDriver": "soc_driver",
     "UnitDriver": "unit_driver",
 }

@@ -42,6 +42,8 @@ def build_simulator(verilog: str, top: str, ports: Sequence[str], *, wave: bool)
     libraries = config.libs_dir
     link = ["-rdynamic", f"-L{libraries}", "-lcocotbvpi_verilator", "-ldl"]
     link += ["-Xlinker", "-rpath", "-Xlinker", str(libraries)]
+    if sys.platform == "linux":  # cocotb's libraries find their own needs as they are loaded.
+        link.append("-Wl,--allow-shlib-undefined")
     main = config.share_dir / "lib" / "verilator" / "verilator.cpp"
 
     def build(folder: Path) -> None:

@@ -25,7 +25,9 @@ function showRow(row) {
 function seek(kind, direction) {
   const names = cycle => eventsAt(cycle, kind).map(event => event.name);
   for (let cycle = view.cycle + direction; cycle >= run.begin && cycle < run.end; cycle += direction) {
-    const fresh = eventsAt(cycle, kind).find(event => !names(cycle - 1).includes(event.name));
+    const fresh = eventsAt(cycle, kind).findLast(
+      // A redirect from the first stage flushes nothing.
+      event => !names(cycle - 1).includes(event.name) && (kind === "stall" || event.stage !== run.stages[0]));
     if (!fresh) continue;
     const stage = run.stages.indexOf(fresh.stage);
     return show(cycle, rowsAt(cycle).find(row => spanAt(row, cycle)?.stage === stage));

@@ -18,13 +18,6 @@ void copy_bits(Array& into, const Port& port) {
     std::memcpy(&into, &port, sizeof(Port));
 }
 
-template <typename Top>
-auto copy_stage_pc(Stages& into, const Top& top, int) -> decltype(void(top.stage_pc)) {
-    copy_bits(into.pc, top.stage_pc);
-}
-template <typename Top>
-void copy_stage_pc(Stages&, const Top&, long) {}
-
 struct Context : VerilatedContext {
     Context() {
         threads(1);
@@ -107,7 +100,7 @@ public:
         into.valid = top.stage_valid;
         into.leaving = top.stage_leaving;
         into.flushed = top.stage_flushed;
-        copy_stage_pc(into, top, 0);
+        copy_bits(into.pc, top.stage_pc);
     }
 
     void drive_host(const HostRequest& request) override {

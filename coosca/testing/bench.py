@@ -1,0 +1,146 @@
+"""Builds hardware for cocotb and runs tests on it. The `bench` fixture gives one of these."""
+
+import inspect
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from amaranth import Module
+from amaranth.lib.wiring import In
+
+from coosca.core import Unit, UnitBench
+from coosca.errors import CooscaError
+from coosca.export import SIMULATION_TOP
+from coosca.export.ports import PortList
+from coosca.export.tops import Top
+from coosca.export.verilog import to_verilog
+from coosca.simulate import elaborate, load_design
+from coosca.system import Device, Platform, SoC
+from coosca.system.blame import blaming_the_design
+from coosca.testing import against_model
+from coosca.testing.device_top import DeviceTop
+from coosca.testing.launch import Orders, build_simulator, run_tests
+
+Design = SoC | str | os.PathLike
+
+
+class _UnitTop(Top):
+    def __init__(self, unit: Unit, xlen: int) -> None:
+        self.ports, self.bench = PortList(), UnitBench(unit, xlen)
+
+    def elaborate(self, platform: Any) -> Module:
+        m = self._clocked_module()
+        m.submodules.bench = self.bench
+        for name, member in self.bench.signature.members.items():
+            signal = getattr(self.bench, name)
+            if member.flow == In:
+                m.d.comb += signal.eq(self.ports.input(name, len(signal)))
+            else:
+                self.ports.output(m, name, signal)
+        return m
+
+
+class Bench:
+    """Each method runs the cocotb `tests` given, or else all those in the file `tests_in`.
+
+    It returns the names of those that passed, and raises AssertionError if any fails.
+    """
+
+    def __init__(
+        self, folder: Path, *, tests_in: Path | None = None, wave: Path | None = None, seed: int = 1
+    ) -> None:
+        self.folder, self.tests_in, self.wave, self.seed = folder, tests_in, wave, seed
+
+    def unit(self, unit: Unit, *tests: Any, xlen: int = 64) -> list[str]:
+        """For tests that use `UnitDriver`."""
+        __tracebackhide__ = True
+        verilog = self._unit_verilog(unit, xlen)
+        return self._run(verilog, "unit", tests, instructions=unit.instructions_here)
+
+    def unit_against_model(
+        self,
+        unit: Unit,
+        *,
+        xlen: int = 64,
+        each: int = 200,
+        model: against_model.Model | None = None,
+    ) -> list[str]:
+        """Compares the unit with its `model` method, on `each` cases of every instruction."""
+        __tracebackhide__ = True
+        verilog = self._unit_verilog(unit, xlen)
+        model = model or against_model.own_model(unit)
+        cases = against_model.make_cases(unit, xlen, model, each=each, seed=self.seed)
+        if not cases:
+            raise CooscaError(f"{unit.label} has no instruction to test at xlen={xlen}.")
+        tests = [against_model.agrees_with_its_model]
+        return self._run(verilog, "unit", tests, instructions=unit.instructions_here, cases=cases)
+
+    def device(self, device: Device, *tests: Any, design: Design = "five_stage") -> list[str]:
+        """For tests that use `DeviceDriver`. `design` gives the bus's width and the clock."""
+        __tracebackhide__ = True
+        soc = _as_soc(design).with_devices(device)
+        device = next(each for each in soc.devices if each.name == device.name)
+        top = DeviceTop(device, soc)
+        with blaming_the_design():
+            verilog = to_verilog(top, "device", top.ports)
+        return self._run(
+            *(verilog, "device", tests),
+            levels={name: top.ports.signals[name].init for name in top.ports.inputs},
+            clock_hz=soc.clock_hz,
+            base=device.base,
+            registers={name: (r.offset, r.size) for name, r in device.registers.items()},
+            uses_dma=device.uses_dma,
+        )
+
+    def soc(self, design: Design, *tests: Any) -> list[str]:
+        """For tests that use `SoCDriver`. `design` is a SoC, a name or a file."""
+        __tracebackhide__ = True
+        soc = _as_soc(design)
+        verilog = elaborate(soc).verilog
+        return self._run(verilog, "soc", tests, clock_hz=soc.clock_hz, platform=soc.platform)
+
+    def _unit_verilog(self, unit: Unit, xlen: int) -> str:
+        with blaming_the_design():
+            top = _UnitTop(unit, xlen)
+            return to_verilog(top, "unit", top.ports)
+
+    def _run(
+        self,
+        verilog: str,
+        kind: str,
+        tests: Sequence[Any],
+        levels: Mapping[str, int] | None = None,
+        **facts: Any,
+    ) -> list[str]:
+        __tracebackhide__ = True
+        top = SIMULATION_TOP if kind == "soc" else kind
+        ports = _ports(verilog, top)
+        inputs = {name: 0 for name, is_input in ports.items() if is_input} | dict(levels or {})
+        facts = {"kind": kind, "inputs": inputs, "clock_hz": Platform.clock_hz} | facts
+        orders = Orders(self._locate(tests), facts)
+        simulator = build_simulator(verilog, top, list(ports), wave=self.wave is not None)
+        return run_tests(simulator, top, orders, self.folder, seed=self.seed, wave=self.wave)
+
+    def _locate(self, tests: Sequence[Any]) -> list[tuple[Path, str | None]]:
+        if not tests and self.tests_in:
+            return [(self.tests_in, None)]
+        functions = [getattr(test, "func", None) for test in tests]
+        if not functions or not all(f and "<locals>" not in f.__qualname__ for f in functions):
+            raise CooscaError(
+                "A bench runs functions marked @cocotb.test(), at the top level of their file."
+            )
+        return [(Path(inspect.getfile(f)).resolve(), f.__name__) for f in functions if f]
+
+
+def _as_soc(design: Design) -> SoC:
+    return design if isinstance(design, SoC) else load_design(design)
+
+
+def _ports(verilog: str, top: str) -> dict[str, bool]:
+    """Whether each port of the module is an input."""
+    module = re.search(rf"^module {top}\b.*?^endmodule", verilog, re.M | re.S)
+    assert module
+    found = re.findall(r"^\s*(input|output)\s+(?:\[\d+:0\]\s*)?(\w+);", module[0], re.M)
+    return {name: direction == "input" for direction, name in found}
