@@ -1,6 +1,7 @@
 """The on-chip bus, its arbiter and decoder, and the bridge to AXI4."""
 
 from coosca.bus.arbiter import Arbiter
+from coosca.bus.axi import Axi4, Axi4Bridge
 from coosca.bus.decoder import Decoder
 from coosca.bus.region import Region
 from coosca.bus.register_slice import RegisterSlice
@@ -11,6 +12,8 @@ __all__ = [
     "ADDRESS_BITS",
     "LONGEST_BURST",
     "Arbiter",
+    "Axi4",
+    "Axi4Bridge",
     "Bus",
     "Decoder",
     "Region",

@@ -2,5 +2,15 @@
 
 from coosca.export.ports import Port
 from coosca.export.simulation import SIMULATION_TOP, SimulationVerilog, simulation_verilog
+from coosca.export.standalone import ExportedVerilog, core_verilog, soc_verilog, with_export_ram
 
-__all__ = ["SIMULATION_TOP", "Port", "SimulationVerilog", "simulation_verilog"]
+__all__ = [
+    "SIMULATION_TOP",
+    "ExportedVerilog",
+    "Port",
+    "SimulationVerilog",
+    "core_verilog",
+    "simulation_verilog",
+    "soc_verilog",
+    "with_export_ram",
+]

@@ -121,7 +121,7 @@ class Device:
         live.busy = Signal(name="busy")
         live.wait = Signal(name="wait")
         live.bus = Bus(soc.core.xlen).flip().create(path=("bus",))
-        live.pins = wiring.Signature(self.declare_pins()).create(path=())
+        live.pins = wiring.Signature(live.declare_pins()).create(path=())
         if self.uses_dma:
             live.dma = Bus(soc.core.xlen).create(path=("dma",))
         for name, register in self.registers.items():

@@ -44,7 +44,8 @@ class Uart(Device):
             "tx": Out(stream.Signature(8)),
             "rx": In(stream.Signature(8)),
             "sending": In(1),  # a serialiser is still shifting a byte out
-            "cycles_per_bit": Out(16),
+            "ring": In(1),  # MSR's ring indicator
+            "cycles_per_bit": Out(16, init=round(self.soc.clock_hz / BAUD)),
             "listening": Out(1),
         }
 
@@ -57,6 +58,7 @@ class Uart(Device):
             queue.w_data.eq(self.data.write_data),
             self.wait.eq(~queue.w_rdy),  # so a program that never polls loses nothing
             self.busy.eq(~empty),
+            self.msr.value[6].eq(pins.ring),
             self.lsr.value[0].eq(pins.rx.valid),
             self.lsr.value[5:7].eq(Cat(empty, empty & ~pins.sending)),
         ]
@@ -80,7 +82,7 @@ class Uart(Device):
                 m.d.sync += enabled.eq(self.ier.write_data)
 
         # Programs written for QEMU set a tiny divisor, which no wire could follow.
-        usual = round(self.soc.clock_hz / BAUD)
+        usual = pins.cycles_per_bit.init
         m.d.sync += pins.cycles_per_bit.eq(Mux(divisor < FEWEST_CYCLES_PER_BIT, usual, divisor))
         self._raise_interrupts(m, enabled, empty, queue.w_en)
 

@@ -1,0 +1,109 @@
+"""The top levels that other people's tools take: the core alone, or the whole SoC."""
+
+from typing import Any
+
+from amaranth import ClockDomain, Elaboratable, Module
+from amaranth.lib import wiring
+
+from coosca.bus import Arbiter, Axi4Bridge, StraddleAdapter
+from coosca.export.block_ram import BlockRam
+from coosca.export.ports import PortList
+from coosca.export.serial import Serialiser
+from coosca.system import Clint, Finisher, Plic, SoC, Uart
+
+AXI_LATENCY = 15
+"""Enough requests may wait for a cache line to be fetched without a gap."""
+CORE_INPUTS = (
+    "timer_interrupt",
+    "software_interrupt",
+    "external_interrupt",
+    "supervisor_external_interrupt",
+    "time",
+)
+
+
+class Top(Elaboratable):
+    def __init__(self, soc: SoC) -> None:
+        self.soc = soc
+        self.ports = PortList()
+
+    def _clocked_module(self) -> Module:
+        m = Module()
+        m.domains.sync = sync = ClockDomain()
+        self.ports.add_input("clk", sync.clk)
+        self.ports.add_input("rst", sync.rst)
+        return m
+
+    def _expose_as_axi(self, m: Module, bus: Any) -> None:
+        m.submodules.axi_bridge = bridge = Axi4Bridge(self.soc.core.xlen)
+        wiring.connect(m, bus, bridge.bus)
+        self.ports.expose(m, "m_axi", bridge.axi)
+
+
+class CoreTop(Top):
+    """The core with its caches. Every access leaves through one AXI4 port."""
+
+    def elaborate(self, platform: Any) -> Module:
+        m = self._clocked_module()
+        width, layout = self.soc.core.xlen, self.soc.platform
+        core: Any = self.soc.core.circuit(
+            regions=layout.regions, reset_address=layout.reset_address, simulation=False
+        )
+        m.submodules.core = core
+        for name in CORE_INPUTS:
+            signal = getattr(core, name)
+            m.d.comb += signal.eq(self.ports.input(name, len(signal)))
+        self.ports.output(m, "sleeping", core.sleeping)
+
+        fetch = core.fetch
+        if core.fetch_straddles:
+            m.submodules.straddle = adapter = StraddleAdapter(width)
+            wiring.connect(m, fetch, adapter.initiator)
+            fetch = adapter.target
+        m.submodules.arbiter = arbiter = Arbiter(width, 2, outstanding=AXI_LATENCY + 1)
+        wiring.connect(m, core.data, arbiter.initiators[0])
+        wiring.connect(m, fetch, arbiter.initiators[1])
+        self._expose_as_axi(m, arbiter.target)
+        return m
+
+
+class SoCTop(Top):
+    """RAM is on the chip and starts with `contents`, or with None lies behind an AXI4 port."""
+
+    def __init__(self, soc: SoC, contents: bytes | None) -> None:
+        super().__init__(soc)
+        self.contents = contents
+
+    def elaborate(self, platform: Any) -> Module:
+        m = self._clocked_module()
+        m.submodules.soc = circuit = self.soc.circuit()
+        if self.contents is None:
+            self._expose_as_axi(m, circuit.ram)
+        else:
+            add_block_ram(m, circuit, self.contents)
+
+        for device in circuit.devices:
+            if isinstance(device, Uart):
+                m.submodules[f"{device.name}_serialiser"] = serialiser = Serialiser()
+                serialiser.attach(m, device.pins)
+                m.d.comb += serialiser.rx.eq(self.ports.input(f"{device.name}_rx", 1))
+                self.ports.output(m, f"{device.name}_tx", serialiser.tx)
+            elif isinstance(device, Finisher):
+                self.ports.expose(m, "exit", device.pins)
+            elif not isinstance(device, Clint | Plic):
+                self.ports.expose(m, device.name, device.pins)
+        return m
+
+
+def add_block_ram(m: Module, circuit: Any, contents: bytes = b"") -> None:
+    """Serve the RAM ports of a SoC's circuit from memory on the chip."""
+    m.submodules.ram = ram = BlockRam(
+        circuit.width,
+        circuit.soc.ram.size,
+        contents=contents,
+        dual_port=circuit.fetch_ram is not None,
+        straddles=circuit.core.fetch_straddles,
+    )
+    wiring.connect(m, circuit.ram, ram.bus)
+    if circuit.fetch_ram is not None:
+        wiring.connect(m, circuit.fetch_ram, ram.fetch)

@@ -1,0 +1,30 @@
+"""Area and clock of the core alone, for comparing designs with each other and with other cores."""
+
+from amaranth.back import rtlil
+
+from coosca.export.netlist import explaining_faults, prepare
+from coosca.export.tops import CoreTop
+from coosca.synthesize.families import ECP5
+from coosca.synthesize.flow import Flow
+from coosca.synthesize.report import Report
+from coosca.system import SoC
+from coosca.system.blame import blaming_the_design
+
+_CHIP = ("--85k", "--package", "CABGA381", "--speed", "6", "--out-of-context")
+_GOAL_MHZ = 50
+
+
+def measure_core(soc: SoC, *, seed: int = 1, route: bool = True, parts: bool = True) -> Report:
+    """Synthesise `coosca_core` for an ECP5-85F of speed 6, with every port live and no pins.
+
+    Without `route` there is no Fmax, and the LUTs are Yosys's count instead of nextpnr's.
+    """
+    top = CoreTop(soc)
+    with blaming_the_design(), explaining_faults():
+        design = prepare(top, "top", top.ports)
+        text, _ = rtlil.convert_fragment(design, name="top")
+    flow = Flow(ECP5, design, {"top.il": text})
+    report = flow.measure(parts=parts)
+    if route:
+        flow.route(report, _CHIP, _GOAL_MHZ, seed)
+    return report

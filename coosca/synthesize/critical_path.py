@@ -1,0 +1,94 @@
+"""Translates the names in nextpnr's critical path back to bricks and Python lines."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from amaranth.hdl import _ir
+
+from coosca.export.netlist import explaining_faults, part_name
+from coosca.synthesize.report import PathStep
+
+
+class Origins:
+    """Which part drives each named signal, and from which line."""
+
+    def __init__(self, design: _ir.Design) -> None:
+        with explaining_faults():
+            self._netlist = netlist = _ir.build_netlist(design)
+        self._nets: dict[str, Any] = {}
+        for module in netlist.modules:
+            prefix = "".join(f"{name}." for name in module.name[1:])
+            for signal, name in module.signal_names.items():
+                self._nets[prefix + name] = netlist.signals[signal]
+            for name, (value, _) in module.ports.items():
+                self._nets[prefix + name] = value
+        self._parts_by_line = {
+            _shorten(*cell.src_loc): part_name(netlist.modules[cell.module_idx].name)
+            for cell in netlist.cells
+            if cell.src_loc
+        }
+
+    def of_signal(self, name: str, bit: int | None = None) -> PathStep | None:
+        nets = self._nets.get(name, ())
+        net = next((net for net in nets[bit or 0 :] if net.is_cell), None)
+        if net is None:
+            return None
+        cell = self._netlist.cells[net.cell]
+        part = part_name(self._netlist.modules[cell.module_idx].name)
+        source = _shorten(*cell.src_loc) if cell.src_loc else ""
+        return PathStep(0, part, name.rpartition(".")[2], source, exact=bit is not None)
+
+    def of_neighbour(self, name: str) -> PathStep | None:
+        """Yosys names a new net by adding to the name of one that it touches."""
+        ends = [found.start() for found in re.finditer(r"[_\[$.]|$", name)]
+        return next(filter(None, (self.of_signal(name[:end]) for end in reversed(ends))), None)
+
+    def of_cell(self, cell: dict[str, Any]) -> PathStep | None:
+        """Adders and memories keep their source lines through synthesis, though LUTs do not."""
+        sources = cell.get("attributes", {}).get("src", "")
+        for file, line in re.findall(r"([^|]+\.py):(\d+)", sources):
+            if (source := _shorten(file, line)) in self._parts_by_line:
+                return PathStep(0, self._parts_by_line[source], cell["type"], source, exact=True)
+        return None
+
+
+def trace(path: list[dict[str, Any]], module: dict[str, Any], origins: Origins) -> list[PathStep]:
+    """`path` is from nextpnr's report, and `module` from the netlist that Yosys gave it."""
+    aliases = defaultdict(list)
+    bits = {}
+    for name, net in module["netnames"].items():
+        for index, bit in enumerate(net["bits"]):
+            aliases[bit].append((name, index))
+            bits[f"{name}[{index}]" if len(net["bits"]) > 1 else name] = bit
+
+    def explain(net: str, cell: str) -> PathStep | None:
+        names = sorted(aliases[bits.get(net)], key=lambda alias: "$" in alias[0])
+        exact = next(filter(None, (origins.of_signal(*alias) for alias in names)), None)
+        kept = module["cells"].get(cell.partition("$CCU2")[0], {})
+        return exact or origins.of_cell(kept) or origins.of_neighbour(net)
+
+    steps: list[PathStep] = []
+    elapsed = 0.0
+    for segment in path:
+        elapsed += segment["delay"]
+        if segment["type"] == "routing":
+            step = explain(segment.get("net", ""), segment["from"]["cell"])
+        elif segment["type"] == "setup":
+            cell = module["cells"].get(segment["to"]["cell"], {})
+            names = aliases[cell.get("connections", {}).get("Q", [None])[0]]
+            step = next(filter(None, (origins.of_signal(*alias) for alias in names)), None)
+            step = step or origins.of_neighbour(segment["to"]["cell"])
+        else:
+            continue
+        if step is not None:
+            if steps and replace(steps[-1], nanoseconds=0) == step:
+                steps.pop()
+            steps.append(replace(step, nanoseconds=round(elapsed, 2)))
+    return steps
+
+
+def _shorten(file: str, line: int | str) -> str:
+    return f"{'/'.join(Path(file).parts[-2:])}:{line}"

@@ -1,0 +1,156 @@
+"""What differs between FPGA families: the commands, and the names of their cells."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from amaranth import vendor
+
+from coosca.errors import CooscaError
+from coosca.synthesize.report import Area
+
+
+@dataclass(frozen=True)
+class Family:
+    synthesis: str
+    """The Yosys command."""
+    cells: Mapping[str, Area]
+    """What each of Yosys's cells costs, by a pattern for its type."""
+    placed: Mapping[str, str]
+    """The field of `Area` that each of nextpnr's resources counts towards."""
+    nextpnr: str | None = None
+    """None where only the vendor's tools can route."""
+    packer: str = ""
+    bitstream: str = ""
+
+    def area(self, counts: Mapping[str, int]) -> Area:
+        total = Area()
+        for kind, count in counts.items():
+            for pattern, cost in self.cells.items():
+                if re.fullmatch(pattern, kind):
+                    total += cost * count
+        return total
+
+    def route_options(self, platform: Any) -> list[str]:
+        raise NotImplementedError
+
+    def pack_options(self, platform: Any) -> list[str]:
+        raise NotImplementedError
+
+
+class Ecp5(Family):
+    def route_options(self, platform: Any) -> list[str]:
+        device = platform._nextpnr_device_options[platform.device]
+        package = platform._nextpnr_package_options[platform.package].upper()
+        files = ["--lpf", "top.lpf", "--textcfg", "top.config"]
+        return [device, "--package", package, "--speed", platform.speed, *files]
+
+    def pack_options(self, platform: Any) -> list[str]:
+        return ["--compress", "--input", "top.config", "--bit", self.bitstream]
+
+
+class Ice40(Family):
+    def route_options(self, platform: Any) -> list[str]:
+        device = platform._nextpnr_device_options[platform.device]
+        suffix = platform._nextpnr_package_options.get(platform.device, "")
+        files = ["--pcf", "top.pcf", "--asc", "top.asc"]
+        return [device, "--package", platform.package.lower() + suffix, *files]
+
+    def pack_options(self, platform: Any) -> list[str]:
+        return ["top.asc", self.bitstream]
+
+
+class Gowin(Family):
+    def route_options(self, platform: Any) -> list[str]:
+        options = ["--vopt", f"family={platform.family}", "--vopt", "cst=top.cst"]
+        return ["--device", platform.part, *options, "--write", "routed.json"]
+
+    def pack_options(self, platform: Any) -> list[str]:
+        return ["-d", platform.family, "-o", self.bitstream, "routed.json"]
+
+
+_LUT, _FLIP_FLOP, _RAM, _DSP = Area(luts=1), Area(flip_flops=1), Area(block_rams=1), Area(dsps=1)
+
+ECP5 = Ecp5(
+    "synth_ecp5",
+    cells={
+        "LUT4": _LUT,
+        "CCU2C": _LUT * 2,
+        "TRELLIS_DPR16X4": _LUT * 6,
+        "TRELLIS_FF": _FLIP_FLOP,
+        "DP16KD|PDPW16KD": _RAM,
+        "MULT18X18D": _DSP,
+    },
+    placed={
+        "TRELLIS_COMB": "luts",
+        "TRELLIS_FF": "flip_flops",
+        "DP16KD": "block_rams",
+        "MULT18X18D": "dsps",
+    },
+    nextpnr="nextpnr-ecp5",
+    packer="ecppack",
+    bitstream="top.bit",
+)
+ICE40 = Ice40(
+    "synth_ice40",
+    cells={"SB_LUT4": _LUT, "SB_DFF.*": _FLIP_FLOP, "SB_(SP)?RAM.*": _RAM, "SB_MAC16": _DSP},
+    placed={
+        "ICESTORM_LC": "luts",
+        "ICESTORM_RAM": "block_rams",
+        "ICESTORM_SPRAM": "block_rams",
+        "ICESTORM_DSP": "dsps",
+    },
+    nextpnr="nextpnr-ice40",
+    packer="icepack",
+    bitstream="top.bin",
+)
+GOWIN = Gowin(
+    # Wide LUTs take far more room here than they save time.
+    "synth_gowin -nowidelut",
+    cells={
+        r"LUT\d|ALU": _LUT,
+        "RAM16SDP4": _LUT * 6,
+        "DFF.*": _FLIP_FLOP,
+        "(SP|DP|SDP|pROM)(X9)?B?": _RAM,
+        "MULT.*": _DSP,
+    },
+    placed={"LUT4": "luts", "DFF": "flip_flops", "BSRAM": "block_rams"},
+    nextpnr="nextpnr-himbaechel-gowin",
+    packer="gowin_pack",
+    bitstream="top.fs",
+)
+XILINX = Family(
+    "synth_xilinx -flatten",
+    cells={
+        r"LUT\d|SRL.*": _LUT,
+        "RAM(32|64)M": _LUT * 4,
+        r"RAM\d+X1D": _LUT * 2,
+        "FD.E(_1)?": _FLIP_FLOP,
+        "RAMB18E1": _RAM,
+        "RAMB36E1": _RAM * 2,
+        "DSP48E1": _DSP,
+    },
+    placed={},
+)
+XILINX_CHIPS = {  # Block RAMs are counted in halves of 18 Kibit.
+    "xc7a35t": Area(20_800, 41_600, 100, 90),
+    "xc7a100t": Area(63_400, 126_800, 270, 240),
+    "xc7z010": Area(17_600, 35_200, 120, 80),
+    "xc7z020": Area(53_200, 106_400, 280, 220),
+}
+
+
+def family_of(platform: Any) -> Family:
+    if isinstance(platform, vendor.LatticePlatform) and platform.family == "ecp5":
+        return ECP5
+    if isinstance(platform, vendor.SiliconBluePlatform):
+        return ICE40
+    if isinstance(platform, vendor.GowinPlatform):
+        return GOWIN
+    if isinstance(platform, vendor.XilinxPlatform) and platform.family == "series7":
+        return XILINX
+    raise CooscaError(
+        f"coosca has no flow for {type(platform).__name__}. It knows ECP5, iCE40, Gowin and "
+        "Xilinx 7-series FPGAs. For any other, export the SoC with `coosca verilog`."
+    )

@@ -1,0 +1,150 @@
+"""Synthesis, placing and routing. Each step's result is cached by its inputs."""
+
+import json
+import re
+import shutil
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from amaranth.hdl import _ir
+
+from coosca.export.netlist import part_name
+from coosca.synthesize.critical_path import Origins, trace
+from coosca.synthesize.families import ECP5, XILINX_CHIPS, Family
+from coosca.synthesize.programs import identity, run_program, run_yosys
+from coosca.synthesize.report import Area, Report
+from coosca.tools import ToolError, cached, working
+
+_RESOURCE_NAMES = {
+    "luts": "LUTs",
+    "flip_flops": "flip-flops",
+    "block_rams": "block RAMs",
+    "dsps": "DSPs",
+}
+
+
+@dataclass(frozen=True)
+class Flow:
+    """`files` holds `top.il`, any Verilog that it needs, and the constraints."""
+
+    family: Family
+    design: _ir.Design
+    files: Mapping[str, str]
+
+    def synthesise(self) -> Path:
+        """A folder with the netlist, as `top.json`."""
+        script = f"{self.family.synthesis} -top top\nwrite_json top.json\n"
+        return self._yosys(script, "Synthesising (Yosys's first run takes 90 s more)")
+
+    def measure(self, *, parts: bool) -> Report:
+        """The area, without routing."""
+        counts = _cell_counts(self.synthesise())["top"]
+        return Report(self.family.area(counts), self._area_of_parts() if parts else {})
+
+    def route(self, report: Report, options: Sequence[str], mhz: float, seed: int) -> Path:
+        """Completes `report`, with a failure if the design does not fit. Gives nextpnr's folder."""
+        assert self.family.nextpnr is not None
+        nextpnr, netlist = self.family.nextpnr, self.synthesise() / "top.json"
+        arguments = [*options, "--json", "top.json", "--freq", f"{mhz:g}", "--seed", str(seed)]
+        arguments += ["--timing-allow-fail", "--report", "report.json", "-q", "-l", "nextpnr.log"]
+
+        def build(folder: Path) -> None:
+            self._write_files(folder)
+            shutil.copy(netlist, folder)
+            try:
+                with working("Placing and routing"):
+                    run_program(folder, nextpnr, *arguments)
+            except ToolError:
+                if not any(used > 0.8 * limit for used, limit in self._usage(folder).values()):
+                    raise
+                if not re.search(r"ERROR:.*(plac|rout)", (folder / "nextpnr.log").read_text()):
+                    raise
+            (folder / "top.json").unlink()
+
+        folder = cached("routing", (identity(nextpnr), arguments, netlist, self.files), build)
+        usage = self._usage(folder)
+        placed: Counter[str] = Counter()
+        for resource, (used, _) in usage.items():
+            placed[self.family.placed[resource]] += used
+        report.area = replace(report.area, **placed)
+        if (folder / "report.json").exists():
+            self._read_timing(report, folder / "report.json", netlist)
+        else:
+            rows = [(self.family.placed[name], *counts) for name, counts in usage.items()]
+            report.failure = _explain_overflow(report, rows)
+        return folder
+
+    def check_capacity(self, report: Report, platform: Any) -> str | None:
+        """Why the design does not fit, going by the data sheet, for a family with no nextpnr."""
+        limits = next(
+            (a for chip, a in XILINX_CHIPS.items() if platform.device.startswith(chip)), None
+        )
+        if limits is None:
+            return None
+        usage = [(kind, used, getattr(limits, kind)) for kind, used in asdict(report.area).items()]
+        too_large = any(used > limit for _, used, limit in usage)
+        return _explain_overflow(report, usage) if too_large else None
+
+    def _yosys(self, script: str, description: str) -> Path:
+        reads = [f"read_verilog {name}\n" for name in self.files if name.endswith(".v")]
+        script = "".join(reads) + "read_rtlil top.il\n" + script + "tee -q -o stat.json stat -json"
+
+        def build(folder: Path) -> None:
+            self._write_files(folder)
+            with working(description):
+                run_yosys(folder, script)
+
+        return cached("synthesis", (identity("yosys"), script, self.files), build)
+
+    def _write_files(self, folder: Path) -> None:
+        for name, text in self.files.items():
+            (folder / name).write_text(text, encoding="utf-8")
+
+    def _area_of_parts(self) -> dict[str, Area]:
+        """LUTs lose all trace of their module when they are mapped, so this keeps modules apart."""
+        # With no neighbours to wait for, a part would be made needlessly fast and large.
+        command = self.family.synthesis + (" -nowidelut" if self.family is ECP5 else "")
+        script = f"setattr -mod -set keep_hierarchy 1 top.*\n{command} -top top\n"
+        folder = self._yosys(script, "Measuring each brick")
+        parts: dict[str, Area] = defaultdict(Area)
+        for module, counts in _cell_counts(folder).items():
+            parts[part_name(module.split("."))] += self.family.area(counts)
+        return {name: area for name, area in parts.items() if area != Area()}
+
+    def _usage(self, folder: Path) -> dict[str, tuple[int, int]]:
+        """How many of each resource are used, and how many the chip has."""
+        log = folder / "nextpnr.log"
+        rows = re.findall(r"(\w+): +(\d+)/ *(\d+) +\d+%", log.read_text() if log.exists() else "")
+        return {name: (int(a), int(b)) for name, a, b in rows if name in self.family.placed}
+
+    def _read_timing(self, report: Report, file: Path, netlist: Path) -> None:
+        timing = json.loads(file.read_text())
+        clock, speed = min(timing["fmax"].items(), key=lambda item: item[1]["achieved"])
+        report.fmax_mhz = round(speed["achieved"], 2)
+        paths = [
+            p["path"] for p in timing["critical_paths"] if clock in p["from"] and clock in p["to"]
+        ]
+        longest = max(paths, key=lambda path: sum(segment["delay"] for segment in path))
+        module = json.loads(netlist.read_text())["modules"]["top"]
+        report.critical_path = trace(longest, module, Origins(self.design))
+
+
+def _explain_overflow(report: Report, usage: Iterable[tuple[str, int, int]]) -> str:
+    """`usage` has each kind of resource, how many are used, and how many the chip has."""
+    kind, used, limit = max(usage, key=lambda row: row[1] / max(row[2], 1))
+    excess = f"{used - limit} too many" if used > limit else "too crowded to place and route"
+    largest = sorted(report.parts, key=lambda name: -getattr(report.parts[name], kind))[:3]
+    sizes = ", ".join(f"{name} ({getattr(report.parts[name], kind)})" for name in largest)
+    return (
+        f"The design does not fit: it needs {used} {_RESOURCE_NAMES[kind]} and the chip has "
+        f"{limit}, which is {excess}. Drop or shrink {sizes or 'its largest parts'}, or "
+        "choose a smaller design."
+    )
+
+
+def _cell_counts(folder: Path) -> dict[str, dict[str, int]]:
+    modules = json.loads((folder / "stat.json").read_text())["modules"]
+    return {name.lstrip("\\"): counts["num_cells_by_type"] for name, counts in modules.items()}

@@ -1,0 +1,51 @@
+"""Yosys, nextpnr and the packers. They come from the `fpga` extra."""
+
+import os
+import shutil
+import sysconfig
+from importlib import metadata
+from pathlib import Path
+
+from coosca.errors import CooscaError
+from coosca.tools import ToolError, require_tool, run_tool
+
+_PACKAGES = {"ecppack": "nextpnr-ecp5", "icepack": "nextpnr-ice40"}
+
+
+def find_program(name: str) -> str:
+    """A variable such as NEXTPNR_ECP5 chooses the program, as it does for Amaranth."""
+    if chosen := os.environ.get(name.upper().replace("-", "_")):
+        return chosen
+    folders = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
+    if found := shutil.which(f"yowasp-{name}", path=folders) or shutil.which(name, path=folders):
+        return found
+    raise CooscaError(
+        f"{name} is not installed. Get the FPGA tools with `pip install 'coosca[fpga]'`, or in a "
+        "checkout with `uv sync --extra fpga`."
+    )
+
+
+def identity(name: str) -> tuple[str, str]:
+    """What tells one copy of a program from another, for the cache."""
+    try:
+        version = metadata.version(f"yowasp-{_PACKAGES.get(name, name)}")
+    except metadata.PackageNotFoundError:
+        version = ""
+    return find_program(name), version
+
+
+def run_program(folder: Path, name: str, *arguments: str) -> str:
+    """YoWASP's programs see little but their working folder, so give them relative paths."""
+    return run_tool([find_program(name), *arguments], cwd=folder)
+
+
+def run_yosys(folder: Path, script: str) -> None:
+    (folder / "script.ys").write_text(script, encoding="utf-8")
+    arguments = ("-q", "-l", "yosys.log", "-s", "script.ys")
+    try:
+        run_program(folder, "yosys", *arguments)
+    except ToolError as error:
+        if "call stack exhausted" not in error.output:
+            raise
+        # A very large design overflows WebAssembly's stack, but not a native one.
+        require_tool("yosys").run(*arguments, cwd=folder)

@@ -1,0 +1,15 @@
+"""1BitSquared's iCEBreaker, with the LEDs and buttons of its break-off Pmod."""
+
+from amaranth_boards.icebreaker import ICEBreakerPlatform
+
+from coosca.synthesize import Board, Ice40Spram
+
+
+class Platform(ICEBreakerPlatform):
+    resources = [*ICEBreakerPlatform.resources, *ICEBreakerPlatform.break_off_pmod]
+
+
+def board() -> Board:
+    return Board(
+        Platform, Ice40Spram(), clock_hz=12_000_000, design="tiny", programmer="ice40_generic"
+    )
