@@ -32,8 +32,8 @@ class HazardPolicy(Brick):
         ]
 
     def result_ready(self, stage: Stage) -> Value:
-        """Whether `stage.outgoing(RESULT)` is final. A stalled stage may still be working on it."""
-        return stage[EXECUTED] | stage.outgoing(EXECUTED) & ~stage.stalled
+        """Whether `stage.outgoing(RESULT)` is final. Until it moves on, it may yet change."""
+        return stage[EXECUTED] | stage.outgoing(EXECUTED) & stage.moving
 
 
 class Stalling(HazardPolicy):
