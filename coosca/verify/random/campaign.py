@@ -10,7 +10,7 @@ from pathlib import Path
 
 from coosca.errors import CooscaError, suggest
 from coosca.simulate import build_model
-from coosca.system import SoC
+from coosca.system import SoC, design_options
 from coosca.tools import run_jobs, say, working, write_atomically
 from coosca.verify.outside import require_spike
 from coosca.verify.random.coverage import Coverage
@@ -142,11 +142,12 @@ def _explain(
 
 def _replay_options(trial: Trial) -> list[str]:
     options = []
-    if trial.soc.origin:
-        recipe = Recipe.of(trial.soc)
-        options += ["--design", recipe.design or str(trial.soc.origin.path)]
+    if origin := trial.soc.origin:
+        recipe, defaults = Recipe.of(trial.soc), design_options(origin.path)
+        options += ["--design", recipe.design or str(origin.path)]
         for key, value in recipe.settings.items():
-            options += ["--set", f"{key}={value}"]
+            if origin.options[key] != defaults[key].default:
+                options += ["--set", f"{key}={value}"]
     if trial.simulator != "verilator":
         options += ["--sim", trial.simulator]
     elif trial.bus_delay_seed is not None:

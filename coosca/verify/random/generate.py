@@ -31,8 +31,7 @@ def generate(
     if c.paging:
         supports |= paging.page_tables(c)
 
-    body: list[Piece] = [f"li {register}, {c.number(c.xlen):#x}" for register in c.free]
-    body += [f"li {register}, {c.pointer():#x}" for register in c.pointers]
+    body: list[Piece] = [*runtime.first_pieces(c)]
     switch_rate = c.pick((0.003, 0.01, 0.04)) if c.traps else 0
     while lines > 0:
         pieces = tuple(
@@ -41,6 +40,8 @@ def generate(
         )
         body.append(control.loop(c, c.pick((1, 2, 3, 4, 6, 8, 12)), pieces))
         lines -= sum(text.count("\n") + 1 for text in lines_of(pieces))
+    if c.traps:
+        body.append(runtime.enter_machine_mode(c))
     return RandomProgram(
         runtime.start(c), supports, c.layout.body_page, tuple(body), runtime.finish(c)
     )

@@ -135,16 +135,17 @@ def _pmp_entries(c: Choices) -> range:
     return range(min(c.hart.pmp_entries, 16) - 1)
 
 
-def open_pmp(c: Choices) -> list[str]:
+def open_pmp(c: Choices) -> str:
     last, value = len(_pmp_entries(c)), c.counter
     csr, place = _pmp_config_csr(c, last)
-    return [
+    lines = [
         "csrw pmpcfg0, zero",
         f"li {value}, {c.layout.address(c.layout.arena_page) >> 2:#x}",
         *(f"csrw pmpaddr{entry}, {value}" for entry in _pmp_entries(c)),
         f"li {value}, 0x3fffffff\ncsrw pmpaddr{last}, {value}",
         f"li {value}, {(_PMP_NAPOT | 7) << place:#x}\ncsrw {csr}, {value}",
     ]
+    return "\n".join(lines)
 
 
 def protect(c: Choices) -> str:

@@ -22,28 +22,32 @@ _RVC_MACRO = r""".macro rvc instruction:vararg // Nothing else is compressed.
 
 
 def start(c: Choices) -> str:
+    offsets = _HOST_OFFSETS | {f"{m}_vectors": _HANDLER_OFFSETS[m] for m in c.handler_registers}
     lines = [_PREAMBLE, *([_RVC_MACRO] if c.compressed else [])]
-    lines += [f".set {name}, _start + {at:#x}" for name, at in _HOST_OFFSETS.items()]
-    if c.traps:
-        lines += [
-            f".set {m}_vectors, _start + {_HANDLER_OFFSETS[m]:#x}" for m in c.handler_registers
-        ]
+    lines += [f".set {name}, _start + {offset:#x}" for name, offset in offsets.items()]
     lines.append("_start:")
-    if c.portable:  # Spike starts differently.
+    if c.portable:  # Spike starts differently, so shrinking must leave all this.
         lines += ["li t0, 0", "li a1, 0", *(["csrw mstatus, zero"] if c.traps else [])]
         if c.hart.updates_accessed_dirty:
             lines += [f"li {c.counter}, 1 << 61", f"csrw menvcfg, {c.counter} // ADUE"]
-    for letter in c.handler_registers if c.traps else ():
-        lines += [f"lla {c.counter}, {letter}_vectors", f"csrw {letter}tvec, {c.counter}"]
-    if c.hart.pmp_entries:
-        lines += paging.open_pmp(c)
+        lines += _open_pmp(c)
     return "\n".join([*lines, "j body"])
 
 
+def first_pieces(c: Choices) -> list[str]:
+    pieces = [] if c.portable else _open_pmp(c)
+    for m in c.handler_registers if c.traps else ():
+        pieces.append(f"lla {c.counter}, {m}_vectors\ncsrw {m}tvec, {c.counter}")
+    pieces += [f"li {register}, {c.number(c.xlen):#x}" for register in c.free]
+    return pieces + [f"li {register}, {c.pointer():#x}" for register in c.pointers]
+
+
+def _open_pmp(c: Choices) -> list[str]:
+    return [paging.open_pmp(c)] if c.hart.pmp_entries else []
+
+
 def finish(c: Choices) -> str:
-    call = [enter_machine_mode(c)] if c.traps and c.hart.modes != "m" else []
-    end = f"lla {c.resume}, tohost\nli {c.counter}, 1\nsw {c.counter}, 0({c.resume})\nj ."
-    return "\n".join(["finish:", *call, end])
+    return f"finish:\nlla {c.resume}, tohost\nli {c.counter}, 1\nsw {c.counter}, 0({c.resume})\nj ."
 
 
 def enter_machine_mode(c: Choices) -> str:
