@@ -7,6 +7,7 @@ from coosca.cli import options
 
 SUBCOMMANDS = {
     "isa": "run the riscv-tests that apply to the design",
+    "compliance": "run the architectural tests with riscof, against Spike",
     "random": "run random programs, and shrink one that fails",
 }
 

@@ -36,7 +36,7 @@ def _harmless_csrs(c: Choices) -> list[int]:
 def _name(csr: int) -> str:
     """Assemblers refuse the names of RV32's CSRs on RV64, but take their numbers."""
     name = CSR_NAMES.get(csr, "")
-    maybe_rv32_only = name.endswith("h") and "scratch" not in name or name.startswith("pmpcfg")
+    maybe_rv32_only = (name.endswith("h") and "scratch" not in name) or name.startswith("pmpcfg")
     return hex(csr) if not name or maybe_rv32_only else name
 
 

@@ -1,0 +1,5 @@
+"""The architectural tests, selected and judged by riscof with Spike as its reference."""
+
+from coosca.verify.compliance.riscof import verify_compliance
+
+__all__ = ["verify_compliance"]

@@ -1,0 +1,95 @@
+"""Building one architectural test, and getting its signature from the core and from Spike."""
+
+import os
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from coosca.errors import CooscaError
+from coosca.simulate import run
+from coosca.software import Toolchain, read_elf
+from coosca.system.platform import Platform
+from coosca.tools import Parcel, ToolError, cached
+from coosca.verify.outside import require_spike, spike_options
+from coosca.verify.recipe import Recipe
+
+MODEL_FOLDER = Path(__file__).parent / "model"
+MAX_CYCLES = 20_000_000
+_SPIKE_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class ArchitecturalTest:
+    name: str
+    source: bytes
+    headers: Parcel
+    isa: str
+    macros: tuple[str, ...]
+
+    def build(self, platform: Platform) -> Path:
+        toolchain, base = Toolchain(platform.hart), platform.ram.base
+        # The test's own ISA, or the assembler would compress the instructions under test.
+        extras = [name for name in ("zicsr", "zifencei") if name not in self.isa.lower()]
+        flags = [f"-march={'_'.join([self.isa.lower(), *extras])}", "-mno-relax", "-w"]
+        flags += [f"-D{macro}" for macro in self.macros]
+
+        def make(folder: Path) -> None:
+            source, expanded, code = (folder / name for name in ("test.S", "expanded.s", "test.o"))
+            source.write_bytes(self.source)
+            includes = [f"-I{MODEL_FOLDER}", f"-I{self.headers.unpack()}"]
+            toolchain.compile(source, expanded, [*flags, *includes, "-E"], name=Path(self.name))
+            expanded.write_bytes(_settle_label_comparisons(expanded.read_bytes()))
+            toolchain.compile(expanded, code, flags, name=Path(self.name))
+            script, elf = MODEL_FOLDER / "link.ld", folder / "test.elf"
+            toolchain.link([code], script, elf, [f"--defsym=RAM_BASE={base:#x}"])
+            for path in (source, expanded, code):
+                path.unlink()
+
+        key = self.source, self.headers.files, MODEL_FOLDER, flags, base, toolchain.identity
+        return cached("architectural-test", key, make) / "test.elf"
+
+
+def _settle_label_comparisons(text: bytes) -> bytes:
+    """The tests' macros ask things like `.if (3f == 1b)`, which only GNU's assembler answers."""
+    comparison = rb"\(\s*(\d+[bf])\s*==\s*(\d+[bf])\s*\)"
+    return re.sub(comparison, lambda labels: b"1" if labels[1] == labels[2] else b"0", text)
+
+
+def signature_on_core(recipe: Recipe, simulator: str, test: ArchitecturalTest) -> str:
+    """In riscof's format: a word a line. Lock step is on, to tell which instruction went wrong."""
+    soc = recipe.load()
+    program = read_elf(test.build(soc.platform), soc.platform, force=True)
+    result = run(
+        soc,
+        program,
+        simulator=simulator,  # type: ignore[arg-type]
+        signature=True,
+        max_cycles=MAX_CYCLES,
+    )
+    if result.outcome != "exit":
+        raise CooscaError(result.message)
+    words = (result.signature[start : start + 4] for start in range(0, len(result.signature), 4))
+    return "".join(f"{word[::-1].hex()}\n" for word in words)
+
+
+def signature_on_spike(recipe: Recipe, test: ArchitecturalTest) -> str:
+    platform, spike = recipe.load().platform, require_spike()
+    with TemporaryDirectory(prefix="coosca-") as folder:
+        signature = Path(folder, "signature")
+        options = [*spike_options(platform), f"+signature={signature}", "+signature-granularity=4"]
+        try:
+            done = subprocess.run(
+                [spike.path, *options, test.build(platform)],
+                env={**os.environ, **spike.environment},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                timeout=_SPIKE_SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            raise ToolError(f"Spike did not finish the test in {_SPIKE_SECONDS} seconds.") from None
+        if done.returncode or not signature.exists():
+            raise ToolError(f"Spike could not run the test: {done.stderr.strip()}")
+        return signature.read_text()
