@@ -25,10 +25,11 @@ class SimulationVerilog:
     ports: dict[str, Port]
 
 
-def simulation_verilog(soc: SoC) -> SimulationVerilog:
+def simulation_verilog(soc: SoC, *, flat: bool = False) -> SimulationVerilog:
+    """`flat` gives up the names and the hierarchy for speed, where the design allows it."""
     with blaming_the_design():
         top = SimulationTop(soc)
-        text = to_verilog(top, SIMULATION_TOP, top.ports)
+        text = to_verilog(top, SIMULATION_TOP, top.ports, flat=flat)
     return SimulationVerilog(
         text,
         events=tuple(top.circuit.core.event_names),

@@ -4,11 +4,13 @@ Amaranth's own route, through Yosys, gives Verilog that fails Verilator's lint a
 slowly. It still serves the designs that hold something which our writer does not know.
 """
 
+from contextlib import suppress
 from typing import Any
 
 from amaranth.back import verilog
 from amaranth.hdl import _ir, _nir
 
+from coosca.export.flat import Unsupported, flat_verilog
 from coosca.export.netlist import explaining_faults, prepare
 from coosca.export.ports import PortList
 from coosca.export.writer import Writer
@@ -26,7 +28,7 @@ _KNOWN_CELLS = (
 )
 
 
-def to_verilog(top: Any, name: str, ports: PortList) -> str:
+def to_verilog(top: Any, name: str, ports: PortList, *, flat: bool = False) -> str:
     design = prepare(top, name, ports)
     with explaining_faults():
         netlist = _nir.Netlist()
@@ -35,6 +37,9 @@ def to_verilog(top: Any, name: str, ports: PortList) -> str:
             return verilog.convert_fragment(design, name=name, emit_src=False)[0]
         netlist.check_comb_cycles()
         netlist.resolve_all_nets()
+        if flat:
+            with suppress(Unsupported):
+                return flat_verilog(netlist, name)
         return Writer(netlist).text()
 
 

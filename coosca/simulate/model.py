@@ -57,7 +57,7 @@ class _Loaded:
 
 
 _loaded: WeakKeyDictionary[SoC, _Loaded] = WeakKeyDictionary()
-_elaborated: WeakKeyDictionary[SoC, Elaborated] = WeakKeyDictionary()
+_elaborated: WeakKeyDictionary[SoC, dict[bool, Elaborated]] = WeakKeyDictionary()
 
 
 def load_design(name_or_path: str | os.PathLike, settings: Mapping[str, Any] | None = None) -> SoC:
@@ -77,19 +77,20 @@ def load_design(name_or_path: str | os.PathLike, settings: Mapping[str, Any] | N
 
 
 def build_model(soc: SoC, wave: WaveFormat | None = None) -> Model:
-    design = elaborate(soc)
+    design = elaborate(soc, flat=wave is None)
     return Model(verilate(design.verilog, wave), design.events, design.stages)
 
 
-def elaborate(soc: SoC) -> Elaborated:
-    """The Verilog of coosca_sim. A SoC is elaborated once at most, so do not change it later."""
-    if soc not in _elaborated:
+def elaborate(soc: SoC, *, flat: bool = False) -> Elaborated:
+    """The Verilog of coosca_sim. Each form is made once at most, so do not change `soc` later."""
+    forms = _elaborated.setdefault(soc, {})
+    if flat not in forms:
         loaded = _loaded.get(soc)
         note = None
         if loaded and loaded.outline == _outline(soc):
-            note = scratch_folder("designs") / f"{loaded.key}.json"
-        _elaborated[soc] = (note and _recall(note)) or _elaborate(soc, note)
-    return _elaborated[soc]
+            note = scratch_folder("designs") / f"{loaded.key}{'-flat' * flat}.json"
+        forms[flat] = (note and _recall(note)) or _elaborate(soc, note, flat)
+    return forms[flat]
 
 
 def _outline(soc: SoC) -> str:
@@ -107,13 +108,13 @@ def _recall(note: Path) -> Elaborated | None:
         return None
 
 
-def _elaborate(soc: SoC, note: Path | None) -> Elaborated:
+def _elaborate(soc: SoC, note: Path | None, flat: bool) -> Elaborated:
     from coosca.export import simulation_verilog  # slow to import
 
     name = soc.origin.name if soc.origin else "the design"
     with working(f"Elaborating {name} (Amaranth's very first time takes 20 s more)"):
         with watching() as inputs:
-            exported = simulation_verilog(soc)
+            exported = simulation_verilog(soc, flat=flat)
     events = tuple(Event(e.name, e.kind, e.brick, e.stage) for e in exported.events)
     if len(events) > MOST_EVENTS or len(exported.stages) > MOST_STAGES:
         raise DesignError(

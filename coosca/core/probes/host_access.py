@@ -24,7 +24,7 @@ class HostAccess(Brick):
         host = SimpleNamespace()
         for name, member in port.signature.members.items():
             if member.flow == In:
-                setattr(host, name, Signal(member.shape, name=f"held_{name}"))
+                setattr(host, name, Signal(member.shape, name=f"held_{name}", reset_less=True))
                 m.d.sync += getattr(host, name).eq(getattr(port, name))
         halted, settled, stepping, injecting = Signal(), Signal(), Signal(), Signal()
         m.d.comb += [machine.halts.set(halted), machine.wakes.set(host.halt)]
