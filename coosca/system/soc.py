@@ -18,7 +18,7 @@ from coosca.system.header import c_header
 from coosca.system.platform import Platform
 
 if TYPE_CHECKING:
-    from coosca.core import Core
+    from coosca.core import Brick, Core
 
 AnyDevice = TypeVar("AnyDevice", bound=Device)
 FASTEST_CLOCK_HZ = 250_000_000  # The UART's node holds 16 times the clock in 32 bits.
@@ -94,6 +94,10 @@ class SoC:
             clock_hz=clock_hz or self.clock_hz,
             cycles_per_tick=self.cycles_per_tick,
         )
+
+    def with_bricks(self, *bricks: "Brick") -> "SoC":
+        """A SoC whose core has these bricks too, as `Core.with_bricks` gives it."""
+        return self.with_devices(core=self.core.with_bricks(*bricks))
 
     @cached_property
     def platform(self) -> Platform:

@@ -1,7 +1,7 @@
 /* Tests the address lines of all free RAM, and then every byte lane of BYTES of it. */
 #include <coosca.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <unistd.h>
 
 #ifndef BYTES
 #define BYTES (RAM_SIZE / 4 < 65536 ? RAM_SIZE / 4 : 65536)
@@ -18,8 +18,8 @@ static uint32_t pattern(size_t index) { return (index + 1) * 0x9e3779b1u; }
 
 int main(void) {
     size_t words = (RAM_SIZE / 2 + BYTES / 2) / 4;
-    volatile uint32_t *ram = malloc(4 * words);
-    if (!ram) return puts("There is too little free RAM."), 2;
+    volatile uint32_t *ram = sbrk(4 * words); /* malloc would clear it all first */
+    if (ram == (void *)-1) return puts("There is too little free RAM."), 2;
 
     /* Two addresses that differ in one line would share a cell if that line were stuck. */
     for (size_t i = BYTES / 4; i < words; i *= 2) ram[i] = pattern(i);
