@@ -142,5 +142,5 @@ def _ports(verilog: str, top: str) -> dict[str, bool]:
     """Whether each port of the module is an input."""
     module = re.search(rf"^module {top}\b.*?^endmodule", verilog, re.M | re.S)
     assert module
-    found = re.findall(r"^\s*(input|output)\s+(?:\[\d+:0\]\s*)?(\w+);", module[0], re.M)
+    found = re.findall(r"^\s*(input|output)\s+(?:wire )?(?:\[\d+:0\]\s*)?(\w+)", module[0], re.M)
     return {name: direction == "input" for direction, name in found}
