@@ -101,7 +101,7 @@ def _installable_programs() -> list[Finding]:
     findings = []
     for name in _tools_for_this_system():
         tool = find_tool(name)
-        found = tool and f"{tool.version} at {tool.path}"
+        found = f"{tool.version} at {tool.path}" if tool else None
         mend = "installed when first needed, or by `coosca doctor --install`"
         findings.append(Finding(name, INSTALLABLE[name].purpose, found, mend))
     return findings

@@ -44,7 +44,7 @@ def main(arguments: Namespace) -> int:
         firmware=arguments.firmware,
         initramfs=arguments.initramfs,
         kernel_arguments=arguments.append,
-        echo_input=at_terminal,
+        terminal=at_terminal,
     )
     if arguments.run is None and at_terminal:
         say("Booting. To leave, type exit or press Ctrl-C.")

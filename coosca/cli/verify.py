@@ -9,6 +9,8 @@ SUBCOMMANDS = {
     "isa": "run the riscv-tests that apply to the design",
     "compliance": "run the architectural tests with riscof, against Spike",
     "random": "run random programs, and shrink one that fails",
+    "formal": "prove claims about the pipeline, the buses and the expander",
+    "mutation": "break the core on purpose, and tell which check notices",
 }
 
 

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
@@ -13,7 +14,7 @@ from coosca.tools import replacing
 
 _BEST, _OTHER = "#0b63b6", "#a3abb5"
 _MOST_BARS, _MOST_LABELS = 40, 12
-_STYLE = {
+_STYLE: Any = {
     "text.parse_math": False,  # A $ in a user's option is only a $.
     "svg.fonttype": "none",
     "axes.spines.top": False,

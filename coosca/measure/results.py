@@ -51,7 +51,7 @@ def write_results(points: Sequence[Point], folder: Path, title: str) -> list[Pat
 def _cells(points: Sequence[Point]) -> tuple[list[str], list[list[Cell]]]:
     """Each point's figures by heading, less the columns that no point has."""
     headings: dict[str, None] = {}
-    records = []
+    records: list[dict[str, Cell]] = []
     for point in points:
         record: dict[str, Cell] = {name: str(value) for name, value in point.settings.items()}
         for name, score in point.scores.items():

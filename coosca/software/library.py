@@ -55,7 +55,7 @@ class Library:
         """The object file that defines `symbol`."""
         for source in _candidates(symbol):
             try:
-                built = compile_cached(self.toolchain, source, self._flags(source))
+                built = compile_cached(self.toolchain, source, self.flags(source))
             except ToolError:
                 if picolibc_folder() in source.parents:
                     continue  # It belongs to another configuration of picolibc.
@@ -64,7 +64,7 @@ class Library:
                 return built
         return None
 
-    def _flags(self, source: Path) -> Flags:
+    def flags(self, source: Path) -> Flags:
         if picolibc_folder() not in source.parents:
             return self._runtime_flags
         if source.name.startswith("vf"):  # The variants of printf and scanf are large.

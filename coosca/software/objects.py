@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from coosca.software.elf import defined_globals
-from coosca.software.toolchain import Flags, Toolchain
-from coosca.tools import cached, digest
+from coosca.software.toolchain import Flags, Toolchain, picolibc_folder, zig_path
+from coosca.tools import cache_root, cached, digest
 
-_FORMAT = 1
+_FORMAT = 2
 # A compiler does not report the files that the assembler reads.
 _READS_UNREPORTED_FILES = re.compile(rb"\.(?:incbin|include)\s*\\?\"")
 
@@ -31,9 +31,11 @@ def compile_cached(
     def build(folder: Path) -> None:
         output, listing = folder / "object.o", folder / "object.d"
         readable, language = _prepare(source, prelude, folder)
-        options: Flags = [*flags, *language, "-MMD", "-MT", "object", "-MF", listing]
+        options: Flags = [*flags, *language, "-MD", "-MT", "object", "-MF", listing]
         warnings = toolchain.compile(readable, output, options, name=source)
-        inputs = [file for file in _listed(listing) if folder not in file.parents]
+        # Packaged headers and those in the cache never change under the same name.
+        fixed = {cache_root(), picolibc_folder(), zig_path().parent}
+        inputs = [file for file in _listed(listing) if fixed.isdisjoint(file.parents)]
         note = {
             "inputs": {str(file): digest(file) for file in inputs},
             "complete": not any(
@@ -68,7 +70,8 @@ def _prepare(source: Path, prelude: Path | None, folder: Path) -> tuple[Path, li
         content = content.decode("utf-16", errors="replace").encode()
     flags = [f"-iquote{source.absolute().parent}"]
     opening = b""
-    if source.suffix == ".s":
+    is_plain = source.suffix == ".s" or source.suffix.lower() == ".asm"
+    if is_plain:
         # Not preprocessed, because `# if` and `# define` are fair comments here.
         flags = [
             f"-I{source.absolute().parent}",
@@ -82,7 +85,7 @@ def _prepare(source: Path, prelude: Path | None, folder: Path) -> tuple[Path, li
     else:
         flags += [f"-I{source.absolute().parent}", "-x", "assembler-with-cpp"]
         flags += ["-include", str(prelude)] if prelude else []
-    if source.suffix != ".s" and not is_utf16:
+    if not is_plain and not is_utf16:
         return source, flags
     name = os.fsencode(source.absolute()).replace(b"\\", b"\\\\").replace(b'"', b'\\"')
     copy = folder / f"source{source.suffix}"

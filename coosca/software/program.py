@@ -10,7 +10,7 @@ from coosca.software.toolchain import march
 from coosca.system.platform import Platform
 
 # What an ELF may be labelled with, beside the design's own extensions: their parts, and hints.
-_PARTS = {"m": {"zmmul"}, "a": {"zaamo", "zalrsc"}, "c": {"zca"}}
+_PARTS = {"m": {"zmmul"}, "a": {"zaamo", "zalrsc"}, "c": {"zca"}, "d": {"zcd"}, "f": {"zcf"}}
 _HARMLESS = {"e", "b", "zicntr", "zihpm", "zihintpause", "zihintntl"}
 
 

@@ -6,6 +6,7 @@ from functools import partial
 
 from coosca.errors import CooscaError
 from coosca.simulate import build_model, run
+from coosca.simulate.running import Simulator
 from coosca.software import IsaTest, isa_tests
 from coosca.system import SoC
 from coosca.tools import run_jobs
@@ -21,7 +22,7 @@ def verify_isa(
     soc: SoC,
     *,
     only: Sequence[str] = (),
-    simulator: str = "verilator",
+    simulator: Simulator = "verilator",
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Report:
@@ -50,7 +51,7 @@ def _matches(test: IsaTest, pattern: str) -> bool:
     return fnmatchcase(test.name, f"*{pattern.lower()}*")
 
 
-def _run_test(recipe: Recipe, simulator: str, test: IsaTest) -> TestResult:
+def _run_test(recipe: Recipe, simulator: Simulator, test: IsaTest) -> TestResult:
     soc = recipe.load()
     result = run(soc, test.build(soc.platform), simulator=simulator, max_cycles=MAX_CYCLES)
     details = {"cycles": result.cycles, "instructions": result.instructions}

@@ -10,6 +10,7 @@
 #define _NEWLIB_VERSION "4.1.0"
 
 #define TINY_STDIO
+#define POSIX_IO
 #define _IO_FLOAT_EXACT
 #define _WANT_IO_C99_FORMATS
 #define _WANT_IO_LONG_LONG

@@ -13,6 +13,8 @@
 #include <unistd.h>
 
 #define COMMAND "/coosca/command"
+#define PIPED "/coosca/piped" /* it exists when coosca's input is not a terminal */
+#define CTRL_D 4
 #define READY "\5" /* coosca holds back the input until it sees this */
 
 static void print(const char *text) { write(STDOUT_FILENO, text, strlen(text)); }
@@ -31,19 +33,38 @@ static void take_terminal(void) {
 static void set_up_terminal(void) {
     struct termios mode;
     tcgetattr(STDIN_FILENO, &mode);
+    if (exists(PIPED)) cfmakeraw(&mode);
     mode.c_oflag &= ~OPOST; /* the host's terminal adds the carriage returns */
-    if (exists("/coosca/no-echo")) mode.c_lflag &= ~ECHO;
     tcsetattr(STDIN_FILENO, TCSANOW, &mode);
+}
+
+/* Input from a file or a pipe should behave as one: no echo, no editing, and a lasting end. */
+static void read_through_pipe(void) {
+    int ends[2];
+    pipe(ends);
+    if (fork() == 0) {
+        char bytes[1024], *end = NULL;
+        close(ends[0]);
+        for (ssize_t size; !end && (size = read(STDIN_FILENO, bytes, sizeof bytes)) > 0;) {
+            end = memchr(bytes, CTRL_D, size);
+            write(ends[1], bytes, end ? end - bytes : size);
+        }
+        _exit(0);
+    }
+    dup2(ends[0], STDIN_FILENO);
+    close(ends[0]);
+    close(ends[1]);
 }
 
 static pid_t start_shell(void) {
     char *environment[] = {"HOME=/root", "PATH=/bin:/sbin:/usr/bin:/usr/sbin:/root", NULL};
     char *arguments[] = {"sh", exists(COMMAND) ? COMMAND : NULL, NULL};
-    pid_t shell = vfork();
-    if (shell) return shell;
-    take_terminal();
     set_up_terminal();
     print(READY);
+    if (exists(PIPED)) read_through_pipe();
+    pid_t shell = vfork();
+    if (shell) return shell;
+    if (!exists(PIPED)) take_terminal();
     execve("/bin/sh", arguments, environment);
     print("init: cannot run /bin/sh\n");
     _exit(127);

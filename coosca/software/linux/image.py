@@ -30,6 +30,7 @@ _READY = b"\x05"  # Printed by init.c when the console takes input.
 class LinuxBoot(Boot):
     input_after: bytes = b""
     """Linux drops what is typed while it boots, so hold it until the console has shown this."""
+    hide_marker: bool = True
 
 
 def check_runs_linux(platform: Platform) -> None:
@@ -59,11 +60,12 @@ def linux_boot(
     firmware: Path | None = None,
     initramfs: Path | None = None,
     kernel_arguments: str = "",
-    echo_input: bool = True,
+    terminal: bool = False,
     flags: Sequence[str] = (),
 ) -> LinuxBoot:
     """Builds whatever is not given. With a `command`, the boot is quiet and ends with that
-    command's status; without, it gives a shell. `flags` are for compiling the C files in `add`."""
+    command's status; without, it gives a shell. `terminal` says that a person will type the
+    input. `flags` are for compiling the C files in `add`."""
     platform = soc.platform
     check_runs_linux(platform)
     if len(kernel_arguments.encode()) > _LONGEST_KERNEL_ARGUMENTS:
@@ -82,7 +84,7 @@ def linux_boot(
     # A user's own files keep their own init, unless there is a command to run.
     uses_our_init = command is not None or not initramfs
     if uses_our_init:
-        _add_init(archive, platform, command, echo_input)
+        _add_init(archive, platform, command, terminal)
         arguments += ["rdinit=/coosca/init"]
     if not initramfs:
         archive.add_busybox()
@@ -111,7 +113,7 @@ def linux_boot(
     return LinuxBoot(images, boot.start, boot.registers, _READY if waits else b"")
 
 
-def _add_init(archive: Archive, platform: Platform, command: str | None, echo: bool) -> None:
+def _add_init(archive: Archive, platform: Platform, command: str | None, terminal: bool) -> None:
     flags = [f"-isystem{generated_headers(platform)}", "-Wall", "-Wextra"]
     init = compile_for_linux(shipped("sw", "linux", "init.c"), platform.hart, flags)
     archive.add_folder("coosca")
@@ -119,8 +121,8 @@ def _add_init(archive: Archive, platform: Platform, command: str | None, echo: b
     if command is not None:
         # In a file, because the kernel's command line is short and has its own quoting.
         archive.add("coosca/command", stat.S_IFREG | 0o644, os.fsencode(command) + b"\n")
-    if not echo:
-        archive.add("coosca/no-echo", stat.S_IFREG | 0o644)
+    if not terminal:
+        archive.add("coosca/piped", stat.S_IFREG | 0o644)
 
 
 def _read_kernel(path: Path, address: int) -> tuple[bytes, int, int]:

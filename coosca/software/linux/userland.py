@@ -40,11 +40,11 @@ def compile_for_linux(source: Path, hart: Hart, flags: Flags = ()) -> bytes:
         say(built.warnings.rstrip())
 
     def link(folder: Path) -> None:
-        # With the flags of BusyBox, so that Zig builds musl only once.
+        # With the flags of BusyBox, and away from Zig's own folder, or it builds musl again.
         command: Flags = [zig_path(), "cc", *_TARGET, "-Os", "-static", "-s", built.path]
         try:
             with working(f"Building {source.name} for Linux"):
-                run_tool([*command, "-o", folder / "program"], environment=_zig_environment())
+                run_tool([*command, "-o", "program"], cwd=folder, environment=_zig_environment())
         except ToolError as error:
             raise CooscaError(f"{source} does not link:\n{error.output.strip()}") from None
 
@@ -130,8 +130,10 @@ def _write_tools(folder: Path, toolchain: Toolchain) -> list[str]:
 esac
 for flag; do
     shift
-    case $flag in -Wl,--warn-common|-Wl,-Map,*|-Wl,--verbose|-Wl,--sort-*|-[fWD][!l]*) continue; esac
-    set -- "$@" "$flag"
+    case $flag in
+        -Wl,--warn-common|-Wl,-Map,*|-Wl,--verbose|-Wl,--sort-*|-[fWD][!l]*) ;;
+        *) set -- "$@" "$flag" ;;
+    esac
 done
 exec {zig} cc {shlex.join(_TARGET)} -s "$@"
 """,

@@ -1,0 +1,178 @@
+import gzip
+import hashlib
+import os
+import pty
+import select
+import stat
+import subprocess
+import sys
+
+import pytest
+
+from coosca.errors import CooscaError
+from coosca.simulate import run
+from coosca.software import Toolchain, boot
+from coosca.software.linux import install_line, linux_boot, missing_packages, packages
+from coosca.software.linux.initramfs import Archive
+from coosca.software.linux.kernel import build_kernel
+from coosca.system import Ram
+from tests.software.support import coosca, design, need, write
+
+ON_REFERENCE = ["linux", "--sim", "reference"]
+# Prints K through the firmware's console call, and asks it to shut down.
+SMALL_KERNEL = """.globl _start
+_start: li a0, 'K'; li a7, 1; ecall
+        li a7, 0x53525354; li a6, 0; li a0, 0; li a1, 0; ecall"""
+
+
+@pytest.fixture
+def debian():
+    need(not missing_packages(), install_line(missing_packages()))
+
+
+def kernel_at(address, folder):
+    toolchain = Toolchain(design("standard").platform.hart)
+    script = write(folder, "k.ld", f"SECTIONS {{ .text {address:#x} : {{ *(.text) }} }}")
+    toolchain.compile(write(folder, "k.S", SMALL_KERNEL), folder / "k.o")
+    toolchain.link([folder / "k.o"], script, folder / "kernel.elf")
+    return folder / "kernel.elf"
+
+
+@pytest.mark.parametrize(
+    ("soc", "reason"),
+    [
+        (lambda: design("tiny"), "64-bit registers, the A extension, supervisor mode"),
+        (lambda: design("standard", sv39=False), r"lacks Sv39 address translation\."),
+        (lambda: design("standard").with_devices(Ram(8 << 20)), r"lacks 16 MiB of RAM\."),
+    ],
+)
+def test_a_design_that_cannot_run_linux_is_told_why(soc, reason):
+    with pytest.raises(CooscaError, match=reason):
+        linux_boot(soc())
+
+
+def test_missing_packages_give_the_install_line(monkeypatch):
+    monkeypatch.setattr(packages, "matching_files", lambda pattern: "opensbi" not in pattern)
+    monkeypatch.setattr(packages.shutil, "which", lambda name: name != "flex")
+    with pytest.raises(CooscaError, match=r"recommends opensbi flex\n.* --firmware, --kernel\.$"):
+        linux_boot(design("standard"))
+
+
+@pytest.mark.parametrize(
+    ("kernel", "message"),
+    [
+        (lambda folder: folder / "absent", "There is no file"),
+        (lambda folder: write(folder, "k.gz", gzip.compress(bytes(999))[:-9]), "truncated"),
+        (lambda folder: kernel_at(0x80000000, folder), "linked at 0x80000000.*`coosca run`"),
+        (lambda folder: write(folder, "k.gz", gzip.compress(bytes(15 << 20))), "Give it more"),
+    ],
+)
+def test_bad_kernels(tmp_path, kernel, message):
+    own = write(tmp_path, "own", b"anything")
+    soc = design("standard").with_devices(Ram(16 << 20))
+    with pytest.raises(CooscaError, match=message):
+        linux_boot(soc, kernel=kernel(tmp_path), firmware=own, initramfs=own)
+
+
+def test_bad_files_to_add(tmp_path):
+    def add(*paths):
+        Archive(limit=1 << 20).add_users_files(paths, design("standard").platform.hart, [])
+
+    with pytest.raises(CooscaError, match=r"no file .*absent"):
+        add(tmp_path / "absent")
+    with pytest.raises(CooscaError, match="would both be /root/x"):
+        add(write(tmp_path, "a/x", "1"), write(tmp_path, "b/x", "2"))
+    with pytest.raises(CooscaError, match="over 1 MiB"):
+        add(write(tmp_path, "large", bytes(2 << 20)))
+
+
+@pytest.mark.slow
+def test_run_starts_a_kernel_under_opensbi(tmp_path):
+    need(boot.OPENSBI.exists(), "opensbi")
+    status, output, _ = coosca("run", kernel_at(0x80200000, tmp_path))
+    assert status == 0 and "OpenSBI" in output and output.endswith("K")
+
+
+@pytest.mark.slow
+def test_standard_boots_and_works_in_lock_step_with_32_mib(debian):
+    numbers = "".join(f"{n}\n" for n in range(1, 1501))
+    backwards = "".join(sorted(numbers.splitlines(keepends=True), reverse=True))
+    command = (
+        "cat /proc/cpuinfo; seq 1 1500 | sort -r | gzip | gunzip | md5sum;"
+        "for n in 1 2 3; do seq 1 1500 | sha256sum > /tmp/$n & done; wait; cat /tmp/?;"
+        "sleep 2; cat; exit 5"
+    )
+    words = ["linux", "--set", "ram_size=32MiB", "--max-cycles", "1G", "--run", command]
+    status, output, errors = coosca(*words, input=b"typed in")
+    assert status == 5, errors
+    assert "rv64imac" in output and "sv39" in output
+    assert hashlib.md5(backwards.encode()).hexdigest() in output
+    assert output.count(hashlib.sha256(numbers.encode()).hexdigest()) == 3
+    assert output.endswith("typed in")
+
+
+@pytest.mark.slow
+def test_run_gives_only_the_commands_output(debian):
+    command = """echo "a  b" 'é'; cat; cat; kill -9 $$"""
+    assert coosca(*ON_REFERENCE, "--run", command, input=b"x\r\3y")[:2] == (123, "a  b é\nx\r\3y")
+
+
+@pytest.mark.slow
+def test_added_files(debian, tmp_path):
+    program = (
+        '#include <stdio.h>\nint main(void) { printf("%.1f\\n", 2.5); *(volatile int *)0 = 0; }'
+    )
+    files = [
+        write(tmp_path, "crash.c", program),
+        write(tmp_path, "脚本 1.sh", "\ufeff#!/bin/sh\r\necho script\r\n"),
+        write(tmp_path, "data/inner/file", "kept\r\n").parent.parent,
+    ]
+    additions = [word for file in files for word in ("--add", file)]
+    command = "./脚本*; cat data/inner/file; crash > out 2>&1; echo $?"
+    status, output, _ = coosca(*ON_REFERENCE, *additions, "--run", command)
+    assert status == 0 and output.startswith("script\nkept\r\n") and output.endswith("139\n")
+
+
+@pytest.mark.slow
+def test_own_kernel_firmware_and_files(debian, tmp_path):
+    archive = Archive(limit=1 << 20)
+    archive.add_busybox()
+    archive.add("init", stat.S_IFREG | 0o755, b"#!/bin/sh\necho own init; poweroff -f\n")
+    own = {
+        "initramfs": write(tmp_path, "files.gz", gzip.compress(archive.finish())),
+        "firmware": boot.OPENSBI.with_suffix(".elf"),
+    }
+    packed = write(tmp_path, "Image.gz", gzip.compress((build_kernel() / "Image").read_bytes()))
+
+    def output(**more):
+        soc = design("standard")
+        settings = vars(linux_boot(soc, **own, **more))
+        result = run(soc, None, simulator="reference", max_cycles=200_000_000, **settings)
+        assert result.exit_code == 0
+        return result.output
+
+    assert b"own init" in output(kernel=packed)
+    assert output(kernel=build_kernel() / "vmlinux", command="ls /init") == b"/init\n"
+
+
+@pytest.mark.slow
+def test_the_shell_at_a_terminal(debian):
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "coosca", *ON_REFERENCE]
+    with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs) as process:
+
+        def expect(text):
+            seen = b""
+            while text not in seen:
+                assert select.select([ours], [], [], 600)[0] and process.poll() is None, seen
+                seen += os.read(ours, 4096)
+
+        try:
+            expect(b"\n# ")
+            os.write(ours, b"ecx\x7fho $((6 * 7)); cat /proc/upt\t\r")
+            expect(b"\n42\r\n")
+            expect(b"\n# ")
+            os.write(ours, b"exit 3\r")
+            assert process.wait(60) == 3
+        finally:
+            process.kill()
