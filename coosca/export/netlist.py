@@ -5,20 +5,21 @@ The netlist is not part of Amaranth's public API, which is why pyproject.toml pi
 
 import re
 import sys
-from collections.abc import Iterator
+import traceback
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from graphlib import CycleError, TopologicalSorter
-from pathlib import Path
 from typing import Any
 
 from amaranth.hdl import CombinationalCycle, DriverConflict, Fragment, _ir, _nir
+from amaranth.hdl._ast import SignalDict, Switch
 
 from coosca.errors import DesignError
 from coosca.export.ports import PortList
 
 _CONTAINERS = ("soc", "core")
 _LONGEST_CHAIN = 20_000  # Amaranth walks expressions by recursion, and `sum(bits)` goes deep.
-_MOST_LINES_SHOWN = 12
+_MOST_LINES_SHOWN = 24
 
 
 def prepare(top: Any, name: str, ports: PortList, platform: Any = None) -> _ir.Design:
@@ -47,7 +48,8 @@ def explaining_faults() -> Iterator[None]:
             "merge them in one place."
         ) from None
     except CombinationalCycle as error:
-        raise DesignError(_describe_loop(_netlist_being_checked(error))) from None
+        checked = (_from_traceback(error, kind) for kind in (_ir.Design, _nir.Netlist))
+        raise DesignError(_describe_loop(*checked)) from None
     finally:
         sys.setrecursionlimit(limit)
 
@@ -58,16 +60,13 @@ def part_name(hierarchy: Any) -> str:
     return next((name for name in names[1:] if name not in _CONTAINERS), names[-1])
 
 
-def _netlist_being_checked(error: CombinationalCycle) -> _nir.Netlist:
-    """Amaranth's message names no modules, so the loop is found again in its netlist."""
-    trace = error.__traceback__
-    while trace and not isinstance(trace.tb_frame.f_locals.get("self"), _nir.Netlist):
-        trace = trace.tb_next
-    assert trace is not None
-    return trace.tb_frame.f_locals["self"]
+def _from_traceback(error: Exception, kind: type) -> Any:
+    """Amaranth's message names no modules, so the loop is found again in what it was checking."""
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    return next(v for frame in frames for v in frame.f_locals.values() if isinstance(v, kind))
 
 
-def _describe_loop(netlist: _nir.Netlist) -> str:
+def _describe_loop(design: _ir.Design, netlist: _nir.Netlist) -> str:
     inputs = {net: [source] for net, source in netlist.connections.items()}
     for index, cell in enumerate(netlist.cells):
         for net in cell.output_nets(index):
@@ -78,19 +77,26 @@ def _describe_loop(netlist: _nir.Netlist) -> str:
     except CycleError as error:
         loop = error.args[1]
 
+    drivers = SignalDict()
+    for fragment, info in design.fragments.items():
+        for assignment in _assignments(fragment.statements.get("comb", ())):
+            for signal in assignment._lhs_signals():
+                drivers[signal] = part_name(info.name), assignment.src_loc
     parts, steps = {}, {}
-    for net in loop:
-        if net.is_late:
-            signal, _ = netlist.late_to_signal[net]
-            steps[f"  signal {signal.name}"] = None
-        else:
-            cell = netlist.cells[net.cell]
-            part = part_name(netlist.modules[cell.module_idx].name)
-            parts[part] = None
-            if cell.src_loc and "amaranth" not in Path(cell.src_loc[0]).parts:
-                steps[f"  {cell.src_loc[0]}:{cell.src_loc[1]}, in {part}"] = None
-    shown = list(steps)[: 2 * _MOST_LINES_SHOWN]
+    for signal in (netlist.late_to_signal[net][0] for net in loop if net.is_late):
+        part, (file, line) = drivers.get(signal) or ("the top level", signal.src_loc)
+        parts[part] = steps[f"  {file}:{line}: {part} drives {signal.name}"] = None
     return (
-        f"A combinational loop runs through {', '.join(parts) or 'plain wires'}. Break it with a "
-        "register (`m.d.sync`), or compute one of these without the others:\n" + "\n".join(shown)
+        f"A combinational loop runs through {', '.join(parts)}. Break it with a register "
+        "(`m.d.sync`), or compute one of these without the others:\n"
+        + "\n".join(list(steps)[:_MOST_LINES_SHOWN])
     )
+
+
+def _assignments(statements: Iterable[Any]) -> Iterator[Any]:
+    for statement in statements:
+        if isinstance(statement, Switch):
+            for _, body, _ in statement.cases:
+                yield from _assignments(body)
+        else:
+            yield statement

@@ -2,11 +2,13 @@
 
 import sysconfig
 import traceback
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import amaranth
+from amaranth.hdl import UnusedElaboratable
 
 from coosca.errors import CooscaError, DesignError
 
@@ -31,6 +33,8 @@ def blaming_the_design() -> Iterator[None]:
     try:
         yield
     except Exception as error:
+        # Otherwise Amaranth buries the message under a warning for each unfinished module.
+        warnings.filterwarnings("ignore", category=UnusedElaboratable)
         frames = traceback.extract_tb(error.__traceback__)
         own = [frame for frame in frames if is_users_file(frame.filename)]
         if isinstance(error, CooscaError):

@@ -16,6 +16,7 @@ _TAKEN_REGISTER_NAMES = {*dir(Device), *Device.__annotations__}
 
 def check_devices(devices: Sequence[Device]) -> None:
     for device in devices:
+        _check_kind(device)
         _check_device(device)
         _check_registers(device)
     if not any(isinstance(device, Ram) for device in devices):
@@ -34,7 +35,7 @@ def check_memory_map(devices: Sequence[Device]) -> None:
             )
 
 
-def _check_device(device: Device) -> None:
+def _check_kind(device: Device) -> None:
     if isinstance(device, type) and issubclass(device, Device):
         name = device.__name__
         raise DesignError(f"The devices include the class {name}. Write {name}() to make one.")
@@ -43,6 +44,14 @@ def _check_device(device: Device) -> None:
             f"The devices include a {type(device).__name__}, which is not a Device. "
             "A brick belongs in the core's list."
         )
+    for name in sorted(device.registers.keys() & _TAKEN_REGISTER_NAMES):
+        raise DesignError(
+            f"{type(device).__name__} has a register called {name}, a name that Device itself "
+            "uses. Rename it."
+        )
+
+
+def _check_device(device: Device) -> None:
     kind = type(device).__name__
     if not re.fullmatch(r"[a-z][a-z0-9_]*", device.name) or device.name in _TAKEN_NAMES:
         raise DesignError(
@@ -67,10 +76,6 @@ def _check_device(device: Device) -> None:
 def _check_registers(device: Device) -> None:
     kind, registers = type(device).__name__, device.registers
     for name, register in registers.items():
-        if name in _TAKEN_REGISTER_NAMES:
-            raise DesignError(
-                f"{kind} has a register called {name}, a name that Device itself uses. Rename it."
-            )
         if register.offset + register.size > device.size:
             raise DesignError(
                 f"Register {name} of {kind} is at offset {register.offset:#x}, outside the "

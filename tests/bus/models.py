@@ -17,7 +17,7 @@ class Request:
 
 def simulate(hardware, *benches, background=(), cycles=20_000):
     async def watchdog(ctx):
-        await ctx.tick().repeat(cycles)
+        await ctx.delay(cycles * 1e-6)
         raise AssertionError(f"not finished after {cycles} cycles")
 
     simulator = Simulator(hardware)
