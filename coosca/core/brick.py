@@ -1,8 +1,7 @@
 """The base class of every feature of a core."""
 
-import inspect
+import sys
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from amaranth import Cat, Module, Signal, Value, ValueLike
@@ -18,7 +17,9 @@ from coosca.core.fields import (
     Operand,
     encoding,
 )
+from coosca.core.place import Place
 from coosca.core.stages import Execute
+from coosca.errors import DesignError
 from coosca.isa import CSR_NAMES, Cause, Hart, Instruction
 from coosca.isa.extensions import at_width
 from coosca.pipeline import Stage, snake_case
@@ -55,6 +56,12 @@ class Brick:
     one_per_core = False
     """Set by a family's base class when two members cannot share a core."""
     core: "Core"
+    place: Place | None = None
+    """Where a user's brick is defined."""
+
+    def __init_subclass__(cls) -> None:
+        definer, shipped = sys._getframe(1), cls.__module__.startswith("coosca.")
+        cls.place = None if shipped else Place(definer.f_code.co_filename, definer.f_lineno)
 
     def declare(self) -> None:
         """Make CSRs, and the signals that other bricks use. Other bricks may not be ready yet."""
@@ -89,14 +96,11 @@ class Brick:
     @property
     def label(self) -> str:
         """How errors refer to it: a user's brick comes with its file and line."""
-        kind = type(self)
-        if kind.__module__.startswith("coosca."):
-            return kind.__name__
-        try:
-            file, line = inspect.getfile(kind), inspect.getsourcelines(kind)[1]
-        except (OSError, TypeError):
-            return kind.__name__
-        return f"{kind.__name__} ({Path(file).name}:{line})"
+        return type(self).__name__ + (f" ({self.place})" if self.place else "")
+
+    def label_near(self, pattern: str) -> str:
+        """As `label`, with the line that matches a regular expression."""
+        return type(self).__name__ + (f" ({self.place.near(pattern)})" if self.place else "")
 
     # Declaring.
 
@@ -111,7 +115,7 @@ class Brick:
         mask: int = -1,
     ) -> Signal:
         """A register that software reads and writes. Bits outside `mask` are written as zero."""
-        numbers = [numbers] if isinstance(numbers, int) else list(numbers)
+        numbers = self._csr_numbers(numbers)
         name = name or _csr_name(numbers[0])
         register = Signal(width or self.xlen - at, name=name, init=init)
         self._stored_csrs.append((self.csr_view(numbers, register, name, at=at), mask))
@@ -126,9 +130,17 @@ class Brick:
         at: int = 0,
     ) -> Csr:
         """Bits of a CSR that read as `value`. Writes do nothing, unless the brick acts on them."""
-        numbers = [numbers] if isinstance(numbers, int) else list(numbers)
+        numbers = self._csr_numbers(numbers)
         self.csrs.append(Csr(numbers, value, at, name or _csr_name(numbers[0])))
         return self.csrs[-1]
+
+    def _csr_numbers(self, numbers: int | Iterable[int]) -> list[int]:
+        # Any later, and the CSR file might have been built without it.
+        if not (hasattr(self, "core") and self.core.declaring):
+            raise DesignError(f"{self.label} must make its CSRs in its declare(self) method.")
+        if isinstance(numbers, str):
+            raise DesignError(f"{self.label} gives a CSR's name first. Start with its number.")
+        return [numbers] if isinstance(numbers, int) else list(numbers)
 
     # Building.
 
@@ -204,6 +216,13 @@ class Brick:
             if number in csr.numbers:
                 kept = self.model_csrs[number] & ~csr.bits
                 self.model_csrs[number] = kept | value & mask << csr.at & csr.bits
+
+    def run_model(self, instruction: Instruction, word: int, rs1: int, rs2: int) -> int:
+        """The result of a custom instruction, for the reference simulator."""
+        raise DesignError(
+            f"{self.label} has no model of {instruction.name}, so it cannot be checked. "
+            "Derive it from Unit and add model(self, rs1, rs2), or run with --no-check."
+        )
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}()"

@@ -1,5 +1,6 @@
 """Checks that a list of bricks makes a core. Each error names the bricks and the mend."""
 
+import inspect
 from collections.abc import Collection, Sequence
 from itertools import combinations
 
@@ -10,6 +11,7 @@ from coosca.core.decode.register_file import RegisterFile
 from coosca.core.fetch.port import FetchPort
 from coosca.core.fetch.program_counter import ProgramCounter
 from coosca.core.privileged.machine import MachineMode
+from coosca.core.unit import Unit
 from coosca.errors import DesignError
 from coosca.isa import CSR_NAMES, Instruction
 from coosca.isa.base import BASE
@@ -17,6 +19,8 @@ from coosca.isa.extensions import at_width
 from coosca.pipeline import Stage
 
 _ESSENTIAL = (ProgramCounter, FetchPort, Decoder, RegisterFile, HazardPolicy, MachineMode)
+_PARAMETERS = {"declare": [], "build": ["m"], "merge": ["m"], "reset_model": []}
+_UNIT_PARAMETERS = {"compute": ["m", "rs1", "rs2"], "model": ["rs1", "rs2"]}
 
 
 def check_bricks(stages: Sequence[Stage], bricks: Sequence[Brick]) -> None:
@@ -27,7 +31,10 @@ def check_bricks(stages: Sequence[Stage], bricks: Sequence[Brick]) -> None:
                 name = part.__name__
                 raise DesignError(f"The core lists the class {name}. Write {name}() to make one.")
             if not isinstance(part, kind):
-                raise DesignError(f"{part!r} is not a {kind.__name__}, so it cannot go there.")
+                raise DesignError(
+                    f"The core has a {type(part).__name__} among its {kind.__name__.lower()}s, "
+                    f"which must each be a {kind.__name__}. Take it out of that list."
+                )
     for first, second in combinations(sorted(bricks, key=lambda brick: brick.name), 2):
         if first.name == second.name:
             raise DesignError(f"The core lists {first.label} twice. Remove one.")
@@ -40,8 +47,12 @@ def check_bricks(stages: Sequence[Stage], bricks: Sequence[Brick]) -> None:
     for brick in bricks:
         if any(brick.name == stage.name for stage in stages):
             raise DesignError(f"{brick.label} has the name of a stage. Rename it.")
+        _check_methods(brick)
+        if not isinstance(brick.needs, Sequence) or not all(map(inspect.isclass, brick.needs)):
+            label = brick.label_near("needs")
+            raise DesignError(f"The needs of {label} must be a list of classes, like [CsrFile].")
         for kind in brick.needs:
-            _require(bricks, kind, brick.label)
+            _require(bricks, kind, brick.label_near("needs"))
 
 
 def check_essentials(bricks: Sequence[Brick], present: Collection[Instruction], xlen: int) -> None:
@@ -53,50 +64,42 @@ def check_essentials(bricks: Sequence[Brick], present: Collection[Instruction], 
         raise DesignError(f"No brick executes {names}. Add {' or '.join(able)}() to the core.")
 
 
-def instruction_table(bricks: Sequence[Brick], xlen: int) -> dict[Instruction, Brick]:
-    """Which brick executes each instruction."""
-    table: dict[Instruction, Brick] = {}
-    for brick in sorted(bricks, key=lambda brick: brick.name):
-        listed = brick.instructions
-        if not isinstance(listed, Sequence) or not all(isinstance(i, Instruction) for i in listed):
-            raise DesignError(
-                f"The instructions of {brick.label} must be a list like [RType(...)]."
-            )
-        for new in at_width(listed, xlen):
-            for old, owner in table.items():
-                if new.overlaps(old):
-                    raise DesignError(
-                        f"{new.name} of {brick.label} and {old.name} of {owner.label} share the "
-                        f"encoding {new.match | old.match:#010x}. Give one another opcode, funct3 "
-                        "or funct7, or remove one of the bricks."
-                    )
-                if new.name == old.name:
-                    raise DesignError(
-                        f"{brick.label} and {owner.label} both have an instruction called "
-                        f"{new.name}. Rename one."
-                    )
-            table[new] = brick
-    return table
-
-
 def check_csrs(bricks: Sequence[Brick], xlen: int) -> None:
     owners: dict[int, list[tuple[int, Brick]]] = {}
-    for brick in bricks:
+    for brick in sorted(bricks, key=lambda brick: brick.name):
         for csr in brick.csrs:
             if csr.bits >> xlen:
                 raise DesignError(
-                    f"The CSR {csr.name} of {brick.label} reaches bit {csr.bits.bit_length() - 1}, "
-                    f"but registers have {xlen} bits. Make it narrower."
+                    f"The CSR {csr.name} of {_at_csr(brick)} reaches bit "
+                    f"{csr.bits.bit_length() - 1}, but registers have {xlen} bits. "
+                    "Make it narrower."
                 )
             for number in csr.numbers:
                 for bits, owner in owners.setdefault(number, []):
                     if bits & csr.bits:
                         raise DesignError(
-                            f"{brick.label} and {owner.label} both use the CSR "
+                            f"{_at_csr(brick)} and {_at_csr(owner)} both use the CSR "
                             f"{CSR_NAMES.get(number, hex(number))}. Give one another number; "
                             "0x800 to 0x8ff are for custom use."
                         )
                 owners[number].append((csr.bits, brick))
+
+
+def _at_csr(brick: Brick) -> str:
+    return brick.label_near(r"\.csr(_view)?\(")
+
+
+def _check_methods(brick: Brick) -> None:
+    """A call with the wrong arguments fails outside the user's file, and so would show no line."""
+    methods = _PARAMETERS | (_UNIT_PARAMETERS if isinstance(brick, Unit) else {})
+    for name, parameters in methods.items():
+        try:
+            inspect.signature(getattr(brick, name)).bind(*parameters)
+        except (TypeError, ValueError):
+            raise DesignError(
+                f"The method {name} of {brick.label_near(rf'def {name}[(]')} has the wrong "
+                f"parameters. Write `def {name}({', '.join(['self', *parameters])})`."
+            ) from None
 
 
 def _require(bricks: Sequence[Brick], kind: type[Brick], who: str) -> None:

@@ -1,14 +1,17 @@
 """A core: a row of stages and a list of bricks. It has no datapath of its own."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from coosca.bus.region import Region
 from coosca.core.brick import Brick
 from coosca.core.circuit import CoreCircuit, Pins
-from coosca.core.composition import check_bricks, check_csrs, check_essentials, instruction_table
+from coosca.core.composition import check_bricks, check_csrs, check_essentials
 from coosca.core.decode.decoder import Decoder
+from coosca.core.encodings import instruction_table
 from coosca.core.stages import Commit, MemoryAccess
+from coosca.core.unit import Unit
 from coosca.errors import DesignError
 from coosca.isa import CSR_NAMES, Hart
 from coosca.isa.extensions import STANDARD, complete_extensions
@@ -40,9 +43,12 @@ class Core:
         check_bricks(self.stages, self.bricks)
         self.instructions: dict[Instruction, Brick] = instruction_table(self.bricks, xlen)
         self.check_complete()
+        self.declaring = False
         self.regions: Sequence[Region] = ()
         self.reset_address = 0
-        self.assemble(self.bricks)
+        self.assemble(self.all(Brick))
+        for unit in self.all(Unit):
+            unit.working_stages()
         check_csrs(self.bricks, xlen)
         self.hart = self._describe()
 
@@ -55,9 +61,15 @@ class Core:
     def without(self, *kinds: type[Brick]) -> "Core":
         """This core without the bricks of these classes."""
         for kind in kinds:
+            if not isinstance(kind, type):
+                raise DesignError(f"without({kind!r}) needs a brick's class, with no quotes or ().")
             if not self.all(kind):
                 raise DesignError(f"The core has no {kind.__name__} to take out.")
         return self._rebuilt([brick for brick in self.bricks if not isinstance(brick, kinds)])
+
+    def with_stages(self, *stages: Stage) -> "Core":
+        """This core's bricks on another row of stages."""
+        return Core(xlen=self.xlen, stages=stages, bricks=self.bricks, commit=self._commit)
 
     def circuit(
         self, *, regions: Sequence[Region], reset_address: int, simulation: bool = False
@@ -87,12 +99,15 @@ class Core:
     def stage(self, kind: type[Stage], asker: Brick | None = None) -> Stage:
         """The stage of a class."""
         kind = self._commit if kind is Commit else kind
-        who = asker.label if asker else self.pipeline.author.label
-        if not isinstance(kind, type):
-            raise DesignError(f"{who} names its stage as {kind!r}. Give the class, without ().")
         for stage in self.stages:
-            if isinstance(stage, kind):
+            if isinstance(kind, type) and isinstance(stage, kind):
                 return stage
+        who = asker.label_near(r"\b(at|late)\b.*=") if asker else self.pipeline.author.label
+        if not isinstance(kind, type):
+            raise DesignError(
+                f"{who} names its stage as {kind!r}. Give the class, with no quotes or (), "
+                "as in `at = Execute`."
+            )
         raise DesignError(
             f"{who} works in the stage {kind.__name__}, but the core has only "
             f"{', '.join(map(repr, self.stages))}. Add that stage, or choose one of those."
@@ -115,12 +130,19 @@ class Core:
         """Make a fresh pipeline, and let `bricks` declare themselves on it."""
         self.pipeline = Pipeline(self.stages, word_bits=self.xlen)
         self.pins: Any = Pins(self.xlen).create(path=())
+        with self.pipeline.building("core", "The core's commit"):
+            self.stage(Commit)
         for brick in bricks:
             brick.attach(self)
+        self.declaring = True
         for brick in bricks:
             with self.pipeline.building(brick.name, brick.label):
                 brick.declare()
                 brick.reset_model()
+            if not hasattr(brick, "model_csrs"):
+                label = brick.label_near("def reset_model")
+                raise DesignError(f"reset_model of {label} must call super().reset_model().")
+        self.declaring = False
 
     def _describe(self) -> Hart:
         custom = [each for each in self.instructions if each not in STANDARD]
@@ -142,13 +164,14 @@ class Core:
         return hart
 
     def _rebuilt(self, bricks: Sequence[Brick]) -> "Core":
-        stages = [type(stage)() for stage in self.stages]
+        stages = [copy(stage) for stage in self.stages]
         return Core(xlen=self.xlen, stages=stages, bricks=bricks, commit=self._commit)
 
 
 def _replaces(new: Brick, old: Brick) -> bool:
     if not isinstance(new, Brick):
-        return False
+        return False  # check_bricks will explain
     families = [kind for kind in type(new).__mro__ if vars(kind).get("one_per_core")]
-    same_job = bool(new.instructions) and set(new.instructions) == set(old.instructions)
+    listed = isinstance(new.instructions, Sequence) and bool(new.instructions)
+    same_job = listed and set(new.instructions) == set(old.instructions)
     return same_job or type(new) is type(old) or isinstance(old, tuple(families))

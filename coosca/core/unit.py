@@ -5,6 +5,7 @@ from typing import Any
 from amaranth import Const, Module, Mux, Signal, Value, ValueLike
 
 from coosca.core.brick import Brick
+from coosca.core.decode.register_file import RegisterFile
 from coosca.core.fields import EXECUTED, IMMEDIATE, OPERANDS, RS1, RS2, TRAPPED, Operand
 from coosca.core.stages import Execute
 from coosca.errors import DesignError
@@ -24,6 +25,10 @@ class Unit(Brick):
 
     stage: Stage
     """While building, the stage that `compute` has reached."""
+    immediate: Any
+    """The instruction's signed immediate: a Value in `compute`, and an int in `model`."""
+    computed: Value
+    """Once built, what `compute` returned."""
 
     def __init__(self, *, at: type[Stage] | None = None, late: type[Stage] | None = None) -> None:
         self.at = at or self.at
@@ -52,11 +57,21 @@ class Unit(Brick):
 
     @property
     def finishing(self) -> Value:
-        """High for one cycle as the instruction moves on. State belongs in `at = Commit`."""
-        return self.active & self.stage.leaving
+        """High for the one cycle in which the instruction commits. Change state only then."""
+        if self.stage is not self.core.commit:
+            raise DesignError(
+                f"{self.label} uses self.finishing in {self.stage}, but instructions take effect "
+                f"in {self.core.commit}, and may be undone until then. Give it `at = Commit`."
+            )
+        return self.active & self.stage.leaving & ~self.stage.outgoing(TRAPPED)
 
     def is_(self, *instructions: Instruction) -> Value:
         """Tells `instructions` from this unit's others."""
+        for each in instructions:
+            if not isinstance(each, Instruction):
+                raise DesignError(
+                    f"{self.label} calls is_({each!r}). Give it the objects in its instructions."
+                )
         return self.stage[self.core.decoder.flag(instructions, among=self.instructions_here)]
 
     def word_form(self, result: Value, *instructions: Instruction) -> Value:
@@ -77,6 +92,11 @@ class Unit(Brick):
 
     def start(self, m: Module) -> Value:
         """High in an instruction's first cycle here, even if the one before was flushed midway."""
+        if self._where_registers_are_read:
+            raise DesignError(
+                f"{self.label} takes several cycles in {self.stage}, where its operands may yet "
+                "change. Start it in a later stage."
+            )
         started, start = Signal(), Signal()
         m.d.sync += started.eq(self.active & ~self.stage.ready & ~self.stage.flushed)
         m.d.comb += start.eq(self.active & ~started)
@@ -97,10 +117,15 @@ class Unit(Brick):
     def operand_stage(self, instruction: Instruction, operand: Operand) -> type[Stage]:
         return self.late or self.at
 
-    def build(self, m: Module) -> None:
+    def working_stages(self) -> tuple[Stage, Stage]:
+        """The stages that `at` and `late` name. Without `late`, they are the same."""
         first, last = (self.core.stage(kind, self) for kind in (self.at, self.late or self.at))
         if last.index < first.index:
             raise DesignError(f"{self.label} has late={last}, which comes before at={first}.")
+        return first, last
+
+    def build(self, m: Module) -> None:
+        first, last = self.working_stages()
         if last is not first:
             self._build_copy(m, first, ~first[OPERANDS[0].pending] & ~first[OPERANDS[1].pending])
         self._build_copy(m, last, Const(1))
@@ -112,7 +137,8 @@ class Unit(Brick):
         if result is None and not instruction.writes_rd:
             return 0
         if not isinstance(result, int):
-            raise DesignError(f"The model of {self.label} returned {result!r}, not an integer.")
+            label = self.label_near("def model")
+            raise DesignError(f"The model of {label} returned {result!r}, not an integer.")
         return result & (1 << self.xlen) - 1
 
     @property
@@ -120,10 +146,29 @@ class Unit(Brick):
         ours = self.stage[self.core.decoder.flag(self.instructions_here)]
         return ours & self._has_operands & ~self.stage[EXECUTED]
 
+    @property
+    def _where_registers_are_read(self) -> bool:
+        registers = self.core.find(RegisterFile)
+        return registers is not None and self.stage is registers.read_stage
+
     def _build_copy(self, m: Module, stage: Stage, has_operands: Value) -> None:
         self.stage, self._has_operands = stage, has_operands
-        self.immediate: Any = stage[IMMEDIATE]
-        result = self.compute(m, stage[RS1], stage[RS2])
-        if result is None and any(each.writes_rd for each in self.instructions_here):
-            raise DesignError(f"The compute method of {self.label} returns no result.")
-        self.finish(m, 0 if result is None else result)
+        self.immediate = stage[IMMEDIATE]
+        # Results are forwarded into the registers after a stage, so in the first they are missing.
+        read = stage.outgoing if self._where_registers_are_read else stage.__getitem__
+        if self._where_registers_are_read:
+            self._has_operands = ~read(OPERANDS[0].pending) & ~read(OPERANDS[1].pending)
+        self.computed = self._as_value(self.compute(m, read(RS1), read(RS2)))
+        self.finish(m, self.computed)
+
+    def _as_value(self, result: Any) -> Value:
+        if result is None and not any(each.writes_rd for each in self.instructions_here):
+            return Const(0)
+        try:
+            return Value.cast(result)
+        except TypeError:
+            returned = "nothing" if result is None else f"a {type(result).__name__}"
+            raise DesignError(
+                f"The compute method of {self.label_near('def compute')} returns {returned}. "
+                "Return the result as one Amaranth value; Cat(...) joins several."
+            ) from None

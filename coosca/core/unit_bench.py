@@ -1,9 +1,10 @@
 """A unit by itself, for testing."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import Any
 
-from amaranth import Module
+from amaranth import Const, Fragment, Module
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -12,8 +13,11 @@ from coosca.core.brick import Brick
 from coosca.core.circuit import build_bricks
 from coosca.core.core import Core
 from coosca.core.decode.decoder import Decoder
+from coosca.core.place import Place
+from coosca.core.privileged.csr_file import CsrFile
 from coosca.core.stages import Decode, Execute, MemoryAccess, Writeback
 from coosca.core.unit import Unit
+from coosca.errors import DesignError
 from coosca.isa import Hart
 from coosca.pipeline import Stage
 
@@ -55,7 +59,8 @@ class UnitBench(wiring.Component):
 
     An instruction goes in when `valid` and `ready` are high. Each comes out, in order, in a cycle
     when `done` is high. A branch's outcome is in `taken` and `target`; when it is taken it flushes
-    what went in after it. The unit's own CSRs stay as the unit leaves them.
+    what went in after it. When the unit has CSRs, the CSR instructions work too, and a write
+    flushes likewise.
     """
 
     def __init__(self, unit: Unit, xlen: int = 64, stages: Sequence[Stage] | None = None) -> None:
@@ -66,9 +71,32 @@ class UnitBench(wiring.Component):
             | {name: Out(width) for name, width in outputs.items()}
         )
         stages = stages or [Decode(), Execute(), MemoryAccess(), Writeback()]
-        core = _PartialCore(xlen=xlen, stages=stages, bricks=[Decoder(), _Feeder(self), unit])
+        bricks = [Decoder(), _Feeder(self), unit]
+        core = _PartialCore(xlen=xlen, stages=stages, bricks=bricks)
+        if unit.csrs:
+            core = _PartialCore(xlen=xlen, stages=stages, bricks=[*bricks, CsrFile()])
         self.unit, self.xlen = unit, xlen
         self._module = build_bricks(core, core.bricks)
 
     def elaborate(self, platform: Any) -> Module:
         return self._module
+
+
+def explain_mismatch(unit: Unit, expected: int) -> str:
+    """A sentence if the unit's hardware is too narrow ever to give `expected`, and else ""."""
+    unit, xlen = copy(unit), unit.xlen
+    try:
+        Fragment.get(UnitBench(unit, xlen), None)
+    except DesignError:
+        return ""  # It cannot be built without the rest of its core.
+    result = unit.computed
+    if Const(expected, result.shape()).value % (1 << xlen) == expected or not unit.place:
+        return ""
+    source = Place(*result.src_loc) if result.src_loc else unit.place
+    place = source if source.file == unit.place.file else unit.place.near("def compute")
+    negative = expected >> xlen - 1 and not result.shape().signed
+    return (
+        f"The result that compute returns ({place}) has only {len(result)} "
+        f"bit{'s' * (len(result) != 1)}, so it can never be {expected:#x}. "
+        + ("Widen it, or extend its sign with .as_signed()." if negative else "Widen it.")
+    )

@@ -11,6 +11,7 @@ from coosca.pipeline.contributions import any_of
 from coosca.pipeline.event import Event, EventKind, snake_case
 from coosca.pipeline.field import Field
 from coosca.pipeline.stage import Stage
+from coosca.pipeline.statements import Statements
 
 
 class Author(NamedTuple):
@@ -29,6 +30,7 @@ class Pipeline:
         self.author = Author("pipeline", "The pipeline")
         self.redirected = Signal(name="redirected")
         self.target = Signal(word_bits, name="redirect_target")
+        self.statements: list[Statements] = []
         self._events: dict[tuple[str, str, str, int], Event] = {}
         names = [stage.name for stage in self.stages]
         for index, stage in enumerate(self.stages):
@@ -53,7 +55,8 @@ class Pipeline:
         key = (self.author.name, name, kind, stage.index if stage else -1)
         if key not in self._events:
             happens = Signal(name=f"event_{snake_case(name)}")
-            self._events[key] = Event(name, kind, self.author.name, stage and stage.name, happens)
+            place = stage.name if stage else None
+            self._events[key] = Event(name, kind, self.author.name, place, happens)
         return self._events[key].happens
 
     @property
@@ -76,6 +79,8 @@ class Pipeline:
 
     def connect(self, m: Module) -> None:
         """Check the fields, and add a submodule for each stage to `m`."""
+        if forgotten := [each for each in self.statements if not each.used]:
+            raise DesignError(forgotten[0].reminder())
         self._check_fields()
         row: list[Stage | None] = [None, *self.stages, None]
         for stage in reversed(self.stages):

@@ -17,6 +17,7 @@ from coosca.errors import DesignError
 from coosca.pipeline.contributions import Choice, any_of
 from coosca.pipeline.event import snake_case
 from coosca.pipeline.field import Field
+from coosca.pipeline.statements import Statements
 
 if TYPE_CHECKING:
     from coosca.pipeline.pipeline import Pipeline
@@ -53,6 +54,7 @@ class Stage:
 
     def __getitem__(self, field: Field) -> Any:
         """The field as it came into this stage, or as it is provided here."""
+        self._check_is_field(field)
         self.readers.setdefault(field, self.pipeline.author.label)
         if field not in self._incoming:
             self._incoming[field] = self._field_signal(field, field.name)
@@ -67,8 +69,9 @@ class Stage:
 
     def provide(self, field: Field, value: Any) -> Any:
         """Give a field its value."""
+        statement = self[field].eq(self._fitted(field, value))
         self.pipeline.claim(field, self)
-        return self[field].eq(self._fitted(field, value))
+        return self._statements("provide", statement)
 
     def amend(self, field: Field, value: Any, *, rank: int = 0, keep: bool = False) -> list[Any]:
         """Replace a field's value from here on. The lowest rank wins.
@@ -79,24 +82,28 @@ class Stage:
         if keep:
             self._kept.add(field)
         choice = Choice(field.name, field.shape(self.pipeline.word_bits))
-        return self.amendments.setdefault(field, choice).offer(self._fitted(field, value), rank)
+        offer = self.amendments.setdefault(field, choice).offer(self._fitted(field, value), rank)
+        return self._statements("amend", *offer)
 
     def stall(self, reason: str) -> list[Any]:
         """Hold the instruction here. `reason` names the event."""
         self._stalls.append(Signal(name=f"stall_{snake_case(reason)}"))
         event = self.pipeline.event(reason, "stall", self)
-        return [self._stalls[-1].eq(1), event.eq(self.valid & ~self.flushed)]
+        counted = event.eq(self.valid & ~self.flushed)
+        return self._statements("stall", self._stalls[-1].eq(1), counted)
 
     def redirect(self, target: Any, reason: str, *, rank: int = 0) -> list[Any]:
         """Go on at `target` after this instruction."""
         event = self.pipeline.event(reason, "redirect", self)
-        return [*self.target.offer(target, rank), event.eq(self.leaving)]
+        offer = self.target.offer(target, rank)
+        return self._statements("redirect", *offer, event.eq(self.leaving))
 
     def retry(self, target: Any, reason: str, *, rank: int = 0) -> list[Any]:
         """Go on at `target` at once, and drop this instruction too."""
         self._retries.append(Signal(name=f"retry_{snake_case(reason)}"))
         event = self.pipeline.event(reason, "redirect", self)
-        return [self._retries[-1].eq(1), *self.target.offer(target, rank), event.eq(self.valid)]
+        offer = self.target.offer(target, rank)
+        return self._statements("retry", self._retries[-1].eq(1), *offer, event.eq(self.valid))
 
     def feed(self, valid: Any, carrier: Callable[[Value], Value] | None = None) -> Any:
         """Fill this stage from a brick instead of from the stage before.
@@ -161,6 +168,17 @@ class Stage:
                 "Widen the field, or slice the value."
             )
         return value
+
+    def _check_is_field(self, field: Field) -> None:
+        if not isinstance(field, Field):
+            raise DesignError(
+                f"{self.pipeline.author.label} asks {self} for {field!r}, which is not a Field. "
+                "Give the object itself, as in stage[PC]."
+            )
+
+    def _statements(self, method: str, *statements: Any) -> Statements:
+        self.pipeline.statements.append(Statements(method, *statements))
+        return self.pipeline.statements[-1]
 
     def _signal(self, name: str) -> Signal:
         return Signal(name=f"{self.name}_{name}")
