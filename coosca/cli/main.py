@@ -16,6 +16,7 @@ COMMANDS = {
     "run": "run a program on a design",
     "compile": "build a program for a design",
     "view": "draw a program's way through the pipeline, cycle by cycle",
+    "new": "write a small instruction, device or design file to edit",
     "show": "describe a design's pipeline, bricks, options and memory map",
     "verify": "check a design against the specification",
     "linux": "boot Linux to a shell",
@@ -23,6 +24,8 @@ COMMANDS = {
     "sweep": "measure a grid of options, as a table and a plot",
     "verilog": "export the core or the SoC as one Verilog file",
     "fpga": "build, simulate, flash and load an FPGA board, or measure a core",
+    "lab": "list the labs, start one, or check your work",
+    "grade": "grade a class's submissions of a lab",
     "doctor": "list the tools, and tell how to get those that are missing",
     "clean": "empty the cache of built models and programs",
 }

@@ -23,7 +23,7 @@ from coosca.simulate.verilate import WaveFormat, verilate
 from coosca.system import SoC
 from coosca.tools import cached, digest, scratch_folder, working, write_atomically
 
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2
 _IMPORTED_AT = time.time()
 
 
@@ -41,6 +41,8 @@ class Elaborated:
     verilog: str
     events: tuple[Event, ...]
     stages: tuple[str, ...]
+    ports: dict[str, bool]
+    """Whether each is an input."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,8 @@ def _recall(note: Path) -> Elaborated | None:
         if Inputs(set(kept["files"]), set(kept["variables"])).state() != kept["state"]:
             return None
         verilog = Path(kept["verilog"]).read_text(encoding="utf-8")
-        return Elaborated(verilog, tuple(Event(**e) for e in kept["events"]), tuple(kept["stages"]))
+        events = tuple(Event(**event) for event in kept["events"])
+        return Elaborated(verilog, events, tuple(kept["stages"]), kept["ports"])
     except (OSError, ValueError):
         return None
 
@@ -112,15 +115,15 @@ def _elaborate(soc: SoC, note: Path | None, flat: bool) -> Elaborated:
     from coosca.export import simulation_verilog  # slow to import
 
     name = soc.origin.name if soc.origin else "the design"
-    with working(f"Elaborating {name} (Amaranth's very first time takes 20 s more)"):
-        with watching() as inputs:
-            exported = simulation_verilog(soc, flat=flat)
+    with working(f"Elaborating {name}"), watching() as inputs:
+        exported = simulation_verilog(soc, flat=flat)
     events = tuple(Event(e.name, e.kind, e.brick, e.stage) for e in exported.events)
     if len(events) > MOST_EVENTS or len(exported.stages) > MOST_STAGES:
         raise DesignError(
             f"The design has {len(exported.stages)} stages and {len(events)} events. "
             f"The simulator takes up to {MOST_STAGES} and {MOST_EVENTS}."
         )
+    ports = {name: port.is_input for name, port in exported.ports.items()}
     if note and not inputs.unknowable:
         text = exported.text.encode()
         folder = cached("verilog", text, lambda new: (new / "coosca_sim.v").write_bytes(text))
@@ -131,6 +134,7 @@ def _elaborate(soc: SoC, note: Path | None, flat: bool) -> Elaborated:
             "verilog": str(folder / "coosca_sim.v"),
             "events": [asdict(event) for event in events],
             "stages": exported.stages,
+            "ports": ports,
         }
         write_atomically(note, json.dumps(kept))
-    return Elaborated(exported.text, events, exported.stages)
+    return Elaborated(exported.text, events, exported.stages, ports)

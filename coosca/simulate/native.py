@@ -111,6 +111,7 @@ _FUNCTIONS: dict[str, list[Any]] = {  # the result, then the arguments
     "delete_config": [None, _IT],
     "add_extension": [None, _IT, c_char_p],
     "add_csr": [None, _IT, u32],
+    "add_lone_instruction": [None, _IT, u32],
     "add_instruction": [None, _IT, u32, u32, c_bool, c_bool, c_bool],
     "add_region": [None, _IT, c_char_p, u64, u64, c_bool, c_bool, c_bool, u32],
     "set_instruction_model": [None, _IT, RunInstruction],

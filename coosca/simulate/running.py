@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from types import MappingProxyType
+from typing import Any, Literal
 
 from coosca.errors import CooscaError, suggest
 from coosca.isa import CSR_NAMES
@@ -22,6 +23,7 @@ from coosca.tools import replacing
 
 Simulator = Literal["verilator", "reference"]
 File = str | os.PathLike
+_NONE: Mapping[int, Any] = MappingProxyType({})
 
 
 def run(
@@ -36,9 +38,9 @@ def run(
     hide_marker: bool = False,
     echo: bool = False,
     raw_terminal: bool = False,
-    images: Mapping[int, bytes] | None = None,
+    images: Mapping[int, bytes] = _NONE,
     start: int | None = None,
-    registers: Mapping[int, int] | None = None,
+    registers: Mapping[int, int] = _NONE,
     signature: bool | tuple[int, int] = False,
     wave: File | None = None,
     wave_window: tuple[int, int | None] | None = None,
@@ -78,7 +80,7 @@ def run(
             profile=profile,
             on_retirements=on_retirements,
         )
-        prepare(machine, program, images or {}, start, registers or {})
+        prepare(machine, program, images, start, registers)
         with console.attached(raw_terminal):
             if gdb is not None:
                 from coosca.simulate.gdb import serve_gdb
@@ -109,9 +111,9 @@ def end_of_input(program: Program | None) -> bytes:
 def prepare(
     machine: Machine,
     program: Program | None,
-    images: Mapping[int, bytes],
-    start: int | None,
-    registers: Mapping[int, int],
+    images: Mapping[int, bytes] = _NONE,
+    start: int | None = None,
+    registers: Mapping[int, int] = _NONE,
 ) -> None:
     """Fills RAM, and halts the core to set its registers if the boot ROM will not do."""
     platform = machine.soc.platform

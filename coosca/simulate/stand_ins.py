@@ -60,6 +60,8 @@ class StandIns:
         for each in hart.custom_instructions:
             uses = each.reads_rs1, each.reads_rs2, each.writes_rd
             api.add_instruction(config, each.mask, each.match, *uses)
+        for each in self._soc.core.instructions.keys() - hart.custom_instructions:
+            api.add_lone_instruction(config, each.match)  # A core may have part of an extension.
         for device in self._soc.devices:
             region = device.region
             kind = region.memory, region.executable, region.writable

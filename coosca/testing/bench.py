@@ -2,10 +2,9 @@
 
 import inspect
 import os
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from amaranth import Module
 from amaranth.lib.wiring import In
@@ -24,6 +23,13 @@ from coosca.testing.device_top import DeviceTop
 from coosca.testing.launch import Orders, build_simulator, run_tests
 
 Design = SoC | str | os.PathLike
+
+
+class _Hardware(NamedTuple):
+    top: str
+    verilog: str
+    ports: dict[str, int | None]
+    """The level that each input starts at; None for an output."""
 
 
 class _UnitTop(Top):
@@ -56,8 +62,8 @@ class Bench:
     def unit(self, unit: Unit, *tests: Any, xlen: int = 64) -> list[str]:
         """For tests that use `UnitDriver`."""
         __tracebackhide__ = True
-        verilog = self._unit_verilog(unit, xlen)
-        return self._run(verilog, "unit", tests, instructions=unit.instructions_here)
+        hardware = _unit_hardware(unit, xlen)
+        return self._run(hardware, "unit", tests, instructions=unit.instructions_here)
 
     def unit_against_model(
         self,
@@ -69,25 +75,21 @@ class Bench:
     ) -> list[str]:
         """Compares the unit with its `model` method, on `each` cases of every instruction."""
         __tracebackhide__ = True
-        verilog = self._unit_verilog(unit, xlen)
+        hardware = _unit_hardware(unit, xlen)
         model = model or against_model.own_model(unit)
         cases = against_model.make_cases(unit, xlen, model, each=each, seed=self.seed)
         if not cases:
             raise CooscaError(f"{unit.label} has no instruction to test at xlen={xlen}.")
         tests = [against_model.agrees_with_its_model]
-        return self._run(verilog, "unit", tests, instructions=unit.instructions_here, cases=cases)
+        return self._run(hardware, "unit", tests, instructions=unit.instructions_here, cases=cases)
 
     def device(self, device: Device, *tests: Any, design: Design = "five_stage") -> list[str]:
         """For tests that use `DeviceDriver`. `design` gives the bus's width and the clock."""
         __tracebackhide__ = True
         soc = _as_soc(design).with_devices(device)
         device = next(each for each in soc.devices if each.name == device.name)
-        top = DeviceTop(device, soc)
-        with blaming_the_design():
-            verilog = to_verilog(top, "device", top.ports)
         return self._run(
-            *(verilog, "device", tests),
-            levels={name: top.ports.signals[name].init for name in top.ports.inputs},
+            *(_export(DeviceTop(device, soc), "device"), "device", tests),
             clock_hz=soc.clock_hz,
             base=device.base,
             registers={name: (r.offset, r.size) for name, r in device.registers.items()},
@@ -98,26 +100,15 @@ class Bench:
         """For tests that use `SoCDriver`. `design` is a SoC, a name or a file."""
         __tracebackhide__ = True
         soc = _as_soc(design)
-        verilog = elaborate(soc).verilog
-        return self._run(verilog, "soc", tests, clock_hz=soc.clock_hz, platform=soc.platform)
+        design_top = elaborate(soc)
+        levels = {name: 0 if is_input else None for name, is_input in design_top.ports.items()}
+        hardware = _Hardware(SIMULATION_TOP, design_top.verilog, levels)
+        return self._run(hardware, "soc", tests, clock_hz=soc.clock_hz, platform=soc.platform)
 
-    def _unit_verilog(self, unit: Unit, xlen: int) -> str:
-        with blaming_the_design():
-            top = _UnitTop(unit, xlen)
-            return to_verilog(top, "unit", top.ports)
-
-    def _run(
-        self,
-        verilog: str,
-        kind: str,
-        tests: Sequence[Any],
-        levels: Mapping[str, int] | None = None,
-        **facts: Any,
-    ) -> list[str]:
+    def _run(self, hardware: _Hardware, kind: str, tests: Sequence[Any], **facts: Any) -> list[str]:
         __tracebackhide__ = True
-        top = SIMULATION_TOP if kind == "soc" else kind
-        ports = _ports(verilog, top)
-        inputs = {name: 0 for name, is_input in ports.items() if is_input} | dict(levels or {})
+        top, verilog, ports = hardware
+        inputs = {name: level for name, level in ports.items() if level is not None}
         facts = {"kind": kind, "inputs": inputs, "clock_hz": Platform.clock_hz} | facts
         orders = Orders(self._locate(tests), facts)
         simulator = build_simulator(verilog, top, list(ports), wave=self.wave is not None)
@@ -138,9 +129,15 @@ def _as_soc(design: Design) -> SoC:
     return design if isinstance(design, SoC) else load_design(design)
 
 
-def _ports(verilog: str, top: str) -> dict[str, bool]:
-    """Whether each port of the module is an input."""
-    module = re.search(rf"^module {top}\b.*?^endmodule", verilog, re.M | re.S)
-    assert module
-    found = re.findall(r"^\s*(input|output)\s+(?:wire )?(?:\[\d+:0\]\s*)?(\w+)", module[0], re.M)
-    return {name: direction == "input" for direction, name in found}
+def _unit_hardware(unit: Unit, xlen: int) -> _Hardware:
+    with blaming_the_design():
+        return _export(_UnitTop(unit, xlen), "unit")
+
+
+def _export(top: Top, name: str) -> _Hardware:
+    with blaming_the_design():
+        verilog = to_verilog(top, name, top.ports)
+    signals, inputs = top.ports.signals, top.ports.inputs
+    return _Hardware(
+        name, verilog, {n: s.init if n in inputs else None for n, s in signals.items()}
+    )

@@ -1,9 +1,12 @@
 """The pytest plugin, which installing coosca registers: the `bench` fixture."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pytest
+
+from coosca.tools import shipped
 
 if TYPE_CHECKING:
     from coosca.testing.bench import Bench
@@ -11,6 +14,11 @@ if TYPE_CHECKING:
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--waves", action="store_true", help="coosca: write TEST.fst for each bench")
+
+
+def pytest_configure() -> None:
+    """A test may import a design file, which imports the shipped designs by name."""
+    sys.path += [str(shipped("soc")), str(shipped("soc", "examples"))]
 
 
 @pytest.fixture

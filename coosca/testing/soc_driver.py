@@ -2,6 +2,7 @@
 
 import os
 from collections import deque
+from collections.abc import Callable
 from typing import Any
 
 import cocotb
@@ -59,6 +60,7 @@ class SoCDriver(Driver):
     async def reset(self) -> None:
         self._in_reset = True
         await super().reset()
+        await self.dut.clk.rising_edge  # The reset acts a cycle late.
         self.output.clear()
         self.retired.clear()
         self.exit_code, self._in_reset = None, False
@@ -86,10 +88,14 @@ class SoCDriver(Driver):
     def disassemble(self, retired: Retirement) -> str:
         return disassemble(retired.instruction, self.platform.hart, retired.pc)
 
-    async def _wait(self, happened: Any, max_cycles: int, what: str) -> None:
+    async def _wait(self, happened: Callable[[], bool], max_cycles: int, what: str) -> None:
+        exited = 0
         for _ in range(max_cycles):
             if happened():
                 return
+            if self.exit_code is not None:
+                exited += 1
+                assert exited < _DRAIN_CYCLES, f"The program exited, and did not {what}."
             await self.cycles()
         place = f"at {self.retired[-1].pc:#x}" if self.retired else "yet to start"
         raise AssertionError(

@@ -8,7 +8,7 @@ from typing import Any
 from cocotb.triggers import ReadOnly
 
 from coosca.errors import CooscaError, suggest
-from coosca.isa import Instruction
+from coosca.isa import Instruction, base
 from coosca.testing.driver import Driver
 
 _PATIENCE = 100_000
@@ -55,6 +55,18 @@ class UnitDriver(Driver):
         word = encode(self.instructions[name], imm)
         (outcome,) = await self.stream([Operation(word, rs1, rs2)])
         assert not outcome.trapped, f"{name} trapped."
+        return outcome.result
+
+    async def read_csr(self, number: int) -> int:
+        """Reads one of the unit's own CSRs."""
+        return await self._access_csr(number, base.CSRRS.encode(rd=3, imm=number), 0)
+
+    async def write_csr(self, number: int, value: int) -> None:
+        await self._access_csr(number, base.CSRRW.encode(rd=3, rs1=1, imm=number), value)
+
+    async def _access_csr(self, number: int, word: int, value: int) -> int:
+        (outcome,) = await self.stream([Operation(word, value)])
+        assert not outcome.trapped, f"The unit has no CSR {number:#x} that allows this."
         return outcome.result
 
     async def stream(self, operations: Iterable[Operation]) -> list[Outcome]:

@@ -48,6 +48,9 @@ API Config* coosca_new_config(unsigned xlen, const char* modes, bool sv39, unsig
 API void coosca_delete_config(Config* config) { delete config; }
 API void coosca_add_extension(Config* config, const char* name) { config->extensions.push_back(name); }
 API void coosca_add_csr(Config* config, unsigned number) { config->custom_csrs.push_back(number); }
+API void coosca_add_lone_instruction(Config* config, uint32_t word) {
+    config->lone_instructions.push_back(word);
+}
 API void coosca_add_instruction(Config* config, uint32_t mask, uint32_t match, bool rs1, bool rs2,
                                 bool rd) {
     config->custom_instructions.push_back({mask, match, rs1, rs2, rd});

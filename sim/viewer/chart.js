@@ -62,6 +62,7 @@ function drawChart() {
 }
 
 function drawRow(row, lastCycle) {
+  if (row.start > lastCycle || row.end <= view.leftCycle) return;
   const y = yOf(row.index), lost = row.fate === "flushed";
   // The line shows between stages, while the instruction waits in a queue.
   box(xOf(row.start) + 4, y + ROW / 2 - 1, (row.end - row.start) * CELL - 8, 2, LINE);

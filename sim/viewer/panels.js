@@ -50,7 +50,7 @@ function drawBypasses(cards) {
     return [
       shape("path", { d: `M${from},${base}V${top}H${to}V${base - 6}` }),
       shape("polygon", { points: `${to - 6},${base - 9} ${to + 6},${base - 9} ${to},${base}` }),
-      shape("text", { x: (from + to) / 2, y: top + 5 }, `forward ${name}`),
+      shape("text", { x: (from + to) / 2, y: top + 5 }, name),
     ];
   });
   byId("bypasses").replaceChildren(...shapes);

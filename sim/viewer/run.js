@@ -88,10 +88,9 @@ const stageLetters = run.stages.map((name, index) => {
   return name[0].toUpperCase() + (sharing.length > 1 ? earlier.length + 1 : "");
 });
 
-function stageColour(stage) {
-  const hue = 215 - (stage / Math.max(run.stages.length - 1, 1)) * 125;
-  return `hsl(${stage % 2 ? hue + 75 : hue} 62% 80%)`;
-}
+// Amber and red are kept for stalls and flushes.
+const COLOURS = ["#b0c8f0", "#d5b8ef", "#a8e6cf", "#a9dcf0", "#cdeaa5", "#d3d7df", "#efbfe6"];
+const stageColour = stage => COLOURS[stage % COLOURS.length];
 
 function plural(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;

@@ -15,6 +15,7 @@ class Journey:
     """One instruction's way through the pipeline, or that of a block fetched in vain."""
 
     pc: int
+    is_block: bool
     spans: dict[int, list[int]] = field(default_factory=dict)
     """For each stage that it was in, the first cycle there and the one after the last."""
     fate: Literal["in flight", "retired", "trapped", "flushed"] = "in flight"
@@ -79,7 +80,7 @@ class Tracker:
         return sorted(shown, key=lambda journey: journey.start)
 
     def _begin(self, stage: int, pc: int) -> Journey:
-        journey = Journey(pc)
+        journey = Journey(pc, is_block=stage < self._first_whole)
         self._journeys.append(journey)
         if stage == self._first_whole:
             blocks = [block.pc // _BLOCK_BYTES for block in self._queue]

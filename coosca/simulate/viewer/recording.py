@@ -1,12 +1,13 @@
 """Runs a program and keeps a window of its cycles."""
 
 import re
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from coosca.core.fetch.aligner import Aligner
+from coosca.core import Aligner, RegisterFile
 from coosca.errors import CooscaError
 from coosca.isa import decode, disassemble
 from coosca.isa.assembly import widen
@@ -18,7 +19,7 @@ from coosca.simulate.result import Result
 from coosca.simulate.running import File, as_program, end_of_input, prepare
 from coosca.simulate.session import Session
 from coosca.simulate.viewer.journeys import Journey, Tracker
-from coosca.software import Program
+from coosca.software import Program, firmware_for
 from coosca.system import SoC
 
 USUAL_CYCLES, MOST_CYCLES = 200_000, 2_000_000
@@ -65,6 +66,8 @@ class Recording:
 
     def code(self, journey: Journey) -> Code:
         """What the instruction was. One that never retired is looked up in the program."""
+        if journey.is_block:
+            return Code("(a fetched block)", "")
         retired = journey.retired
         key = journey.pc, retired.instruction if retired and not retired.trap else None
         if key not in self._codes:
@@ -82,24 +85,39 @@ class Recording:
         """Joins each `forward rs1 from STAGE` event to the two instructions concerned."""
         paths = {n: _FORWARD.fullmatch(event.name) for n, event in enumerate(self.events)}
         wanted = {cycle for cycle, now in self.happening.items() if any(paths[n] for n in now)}
-        leaving = {
-            (end - 1, stage): journey
-            for journey in self.journeys
-            for stage, (_, end) in journey.spans.items()
-            if end - 1 in wanted
-        }
-        found = []
-        for cycle in sorted(wanted):
+        held: dict[int, dict[int, Journey]] = {cycle: {} for cycle in sorted(wanted)}
+        for journey in self.journeys:
+            for stage, span in journey.spans.items():
+                for cycle in wanted.intersection(range(*span)):
+                    held[cycle][stage] = journey
+        found, supplied = [], set()
+        for cycle, stages in held.items():
             for path in filter(None, (paths[n] for n in self.happening[cycle])):
-                source = self.stages.index(path[2])
-                producer = leaving.get((cycle, source))
-                register = self.code(producer).rd if producer else 0
-                for stage in reversed(range(source)):
-                    consumer = leaving.get((cycle, stage))
-                    if producer and consumer and getattr(self.code(consumer), path[1]) == register:
-                        found.append(Forward(cycle, producer, source, consumer, stage, register))
-                        break
+                operand, source = path[1], self.stages.index(path[2])
+                for stage, register in self._readers(stages, source, operand):
+                    consumer = stages[stage]
+                    if (
+                        consumer.spans[stage][1] == cycle + 1
+                        and (consumer, operand) not in supplied
+                    ):
+                        supplied.add((consumer, operand))
+                        found.append(
+                            Forward(cycle, stages[source], source, consumer, stage, register)
+                        )
         return found
+
+    def _readers(
+        self, stages: dict[int, Journey], source: int, operand: str
+    ) -> Iterator[tuple[int, int]]:
+        """The stages whose instruction reads what the one in `source` writes, and that register."""
+        register = self.code(stages[source]).rd if source in stages else 0
+        for stage in reversed(range(self.soc.core[RegisterFile].read_stage.index, source)):
+            if register and stage in stages:
+                code = self.code(stages[stage])
+                if getattr(code, operand) == register:
+                    yield stage, register
+                if code.rd == register:
+                    return
 
     def _describe(self, pc: int, word: int | None) -> Code:
         hart, platform = self.soc.platform.hart, self.soc.platform
@@ -144,7 +162,8 @@ def record(
 
     with closing(Machine(soc, model, check=check)) as machine:
         session = Session(machine, program, Console(input, echo=echo, end=end_of_input(program)))
-        prepare(machine, program, {}, None, {})
+        boot = firmware_for(program, soc.platform)
+        prepare(machine, program, **(vars(boot) if boot else {}))
         while not session.ending and machine.status.cycles < begin:
             session.advance(until=begin)
         if session.ending:
