@@ -1,5 +1,6 @@
 """The core, the base classes of its bricks, and the bricks themselves."""
 
+from coosca.core import fields
 from coosca.core.brick import Brick
 from coosca.core.core import Core
 from coosca.core.decode.compressed import Compressed
@@ -20,6 +21,7 @@ from coosca.core.fetch.program_counter import ProgramCounter
 from coosca.core.fetch.return_stack import ReturnStack
 from coosca.core.fetch.target_buffer import BranchTargetBuffer
 from coosca.core.memory.atomics import Atomics
+from coosca.core.memory.cache_blocks import CacheBlocks
 from coosca.core.memory.data_cache import DataCache
 from coosca.core.memory.fences import Fences
 from coosca.core.memory.instruction_cache import InstructionCache
@@ -48,6 +50,7 @@ __all__ = [
     "BranchTargetBuffer",
     "Branches",
     "Brick",
+    "CacheBlocks",
     "Commit",
     "Compressed",
     "Core",
@@ -102,4 +105,5 @@ __all__ = [
     "Zba",
     "Zbb",
     "Zbs",
+    "fields",
 ]

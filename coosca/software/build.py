@@ -127,13 +127,14 @@ def _compile(
             say(part.warnings.rstrip())
 
     def link(folder: Path) -> None:
-        library = Library(platform, integer_printf=INTEGER_PRINTF in flags)
+        library = Library(platform, headers=headers, integer_printf=INTEGER_PRINTF in flags)
         with working(f"Building {paths[0].name}"):
             link_program(objects, platform, library, link_flags, folder / "program.elf")
 
     key = [
         [part.path for part in objects],
         [repr(platform.regions), platform.clock_hz, toolchain.identity, flags],
-        [shipped("sw", "runtime"), shipped("sw", "include"), Path(__file__).parent],
+        [shipped("sw", part) for part in ("runtime", "include", "tensor")],
+        [headers.name, Path(__file__).parent],
     ]
     return read_elf(cached("program", key, link) / "program.elf")

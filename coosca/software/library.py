@@ -39,14 +39,19 @@ _NOT_CHOSEN = re.compile(
     # RISC-V's memcpy and memset in assembly move a byte at a time.
     r"|riscv/(ieeefp|mem.*)\.."
 )
+_OPERATOR = re.compile(r"^(tensor|scratchpad)_|_s(8|32)$")
 _COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 _OPTIONS = ("-O2", "-fno-builtin", "-ffunction-sections", "-fdata-sections")
 
 
 class Library:
-    def __init__(self, platform: Platform, *, integer_printf: bool = False) -> None:
+    def __init__(
+        self, platform: Platform, *, headers: Path | None = None, integer_printf: bool = False
+    ) -> None:
+        """The operators need `headers`, the folder of the design's generated headers."""
         self.toolchain = Toolchain(platform.hart)
         self._runtime_flags = [*_OPTIONS, "-g", "-Wall", "-Wextra", *_platform_macros(platform)]
+        self._operator_flags = ["-O2", "-g", "-ffunction-sections", f"-isystem{headers}"]
         private = [picolibc_folder() / "libm" / "common", picolibc_folder() / "libc" / "locale"]
         self._picolibc_flags = [*_OPTIONS, "-w", *(f"-isystem{folder}" for folder in private)]
         self._printf_flag = f"-DFORMAT_DEFAULT_{'INTEGER' if integer_printf else 'DOUBLE'}"
@@ -65,6 +70,8 @@ class Library:
         return None
 
     def flags(self, source: Path) -> Flags:
+        if source.parent == shipped("sw", "tensor"):
+            return self._operator_flags
         if picolibc_folder() not in source.parents:
             return self._runtime_flags
         if source.name.startswith("vf"):  # The variants of printf and scanf are large.
@@ -95,6 +102,8 @@ def _candidates(symbol: str) -> Iterator[Path]:
 
     runtime = sorted(shipped("sw", "runtime").glob("*.[cS]"))
     yield from filter(mentions, runtime)
+    if _OPERATOR.search(symbol):
+        yield from filter(mentions, sorted(shipped("sw", "tensor").glob("*.c")))
     bare = symbol.lstrip("_")
     stems = {bare, f"s_{bare}", f"sf_{bare[:-1]}", f"nano-malloc-{bare}", f"pico-{bare}"}
     yield from (source for source in _picolibc_sources() if source.stem in stems)

@@ -1,0 +1,1 @@
+"""The accelerator's hardware. docs/edge.md has a picture of it."""

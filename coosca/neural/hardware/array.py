@@ -1,0 +1,72 @@
+"""The multipliers."""
+
+from typing import Any
+
+from amaranth import Module, Signal, Value, signed
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from coosca.neural.hardware.loops import delayed
+
+ROWS = 8
+
+
+def _bytes(count: int) -> data.ArrayLayout:
+    return data.ArrayLayout(signed(8), count)
+
+
+class MacArray(wiring.Component):
+    """Each cycle, multiplies `ROWS` inputs by a block of weights that stays in place.
+
+    Meanwhile the next block is pushed in, a row at a time. `swap` brings it into use, starting
+    with this cycle's inputs.
+    """
+
+    LATENCY = 5
+
+    def __init__(self, columns: int, *, packed: bool = False) -> None:
+        self.columns, self.packed = columns, packed
+        super().__init__(
+            {
+                "inputs": In(_bytes(ROWS)),
+                "weights": In(_bytes(columns)),
+                "push": In(1),
+                "swap": In(1),
+                "totals": Out(data.ArrayLayout(signed(19), columns)),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        waiting, in_use = (
+            [Signal(_bytes(self.columns), name=f"{name}_{n}", reset_less=True) for n in range(ROWS)]
+            for name in ("waiting", "in_use")
+        )
+        with m.If(self.push):
+            m.d.sync += [
+                a.eq(b) for a, b in zip(waiting, [*waiting[1:], self.weights], strict=True)
+            ]
+        with m.If(self.swap):
+            m.d.sync += [a.eq(b) for a, b in zip(in_use, waiting, strict=True)]
+
+        inputs = delayed(m, self.inputs)
+        multiply = self._packed_products if self.packed else self._products
+        rows = [multiply(m, inputs[row], in_use[row]) for row in range(ROWS)]
+        for total, terms in zip(self.totals, map(list, zip(*rows, strict=True)), strict=True):
+            while len(terms) > 1:
+                terms = [delayed(m, a + b) for a, b in zip(terms[::2], terms[1::2], strict=True)]
+            m.d.comb += total.eq(terms[0])
+        return m
+
+    def _products(self, m: Module, value: Value, weights: Any) -> list[Value]:
+        return [delayed(m, value * weight) for weight in weights]
+
+    def _packed_products(self, m: Module, value: Value, weights: Any) -> list[Value]:
+        """Two weights share one multiplier of 25 by 8 bits, such as a Xilinx DSP48."""
+        products = []
+        for column in range(0, self.columns, 2):
+            pair = (weights[column + 1] << 16) + weights[column]
+            both = delayed(m, pair[:25].as_signed() * value)
+            # A negative low product has borrowed one from the high one.
+            products += [both[:16].as_signed(), (both[16:32] + both[15])[:16].as_signed()]
+        return products

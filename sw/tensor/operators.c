@@ -1,0 +1,139 @@
+/* Each operator, put as a layer. */
+#include "layer.h"
+
+struct tensor_options tensor_options = {.accelerate = true, .double_buffer = true};
+
+static void complete(struct tensor_window *window) {
+    window->height = most(window->height, 1);
+    window->width = most(window->width, 1);
+    window->stride_y = most(window->stride_y, 1);
+    window->stride_x = most(window->stride_x, 1);
+}
+
+static long positions(long length, long window, long stride) {
+    return length < window ? 0 : (length - window) / stride + 1;
+}
+
+static void run(struct layer *layer) {
+    const struct tensor_padding *padding = &layer->padding;
+    struct tensor_window *kernel = &layer->kernel, *pool = &layer->pool;
+    complete(kernel);
+    complete(pool);
+    long height = padding->top + layer->height + padding->bottom;
+    long width = padding->left + layer->width + padding->right;
+    height = positions(height, kernel->height, kernel->stride_y);
+    width = positions(width, kernel->width, kernel->stride_x);
+    layer->out_height = positions(height, pool->height, pool->stride_y);
+    layer->out_width = positions(width, pool->width, pool->stride_x);
+    if (!layer->out_height || !layer->out_width || layer->filters <= 0) return;
+#ifdef ACCELERATOR_MACS
+    if (tensor_options.accelerate && tensor_run_tiled(layer)) return;
+#endif
+    tensor_run_plain(layer);
+}
+
+static void convolve(const struct tensor_conv *conv, const int8_t *input, const int8_t *weights,
+                     const struct tensor_requantise *requantise, void *output) {
+    static const int8_t no_weights; /* An empty array may be NULL, which means more to a layer. */
+    run(&(struct layer){
+        .input = input,
+        .height = conv->height,
+        .width = conv->width,
+        .channels = conv->channels,
+        .row_step = (intptr_t)conv->width * conv->channels,
+        .padding = conv->padding,
+        .weights = conv->channels > 0 ? weights : &no_weights,
+        .filters = conv->filters,
+        .kernel = conv->kernel,
+        .pool = requantise ? conv->max_pool : (struct tensor_window){0},
+        .requantise = requantise,
+        .scale_per_filter = true,
+        .output = output,
+    });
+}
+
+void conv2d_s32(const struct tensor_conv *conv, const int8_t *input, const int8_t *weights,
+                int32_t *output) {
+    convolve(conv, input, weights, NULL, output);
+}
+
+void conv2d_s8(const struct tensor_conv *conv, const int8_t *input, const int8_t *weights,
+               const struct tensor_requantise *requantise, int8_t *output) {
+    convolve(conv, input, weights, requantise, output);
+}
+
+/* A matrix is an image of one row, whose pixels are the matrix's rows. */
+void gemm_s8(int m, int n, int k, const int8_t *a, const int8_t *b, int32_t *c) {
+    const struct tensor_conv conv = {.height = 1, .width = m, .channels = k, .filters = n};
+    convolve(&conv, a, b, NULL, c);
+}
+
+void dense_s8(int m, int n, int k, const int8_t *a, const int8_t *b,
+              const struct tensor_requantise *requantise, int8_t *c) {
+    const struct tensor_conv conv = {.height = 1, .width = m, .channels = k, .filters = n};
+    convolve(&conv, a, b, requantise, c);
+}
+
+void matvec_s8(int m, int k, const int8_t *a, const int8_t *x, int32_t *y) {
+    gemm_s8(m, 1, k, a, x, y);
+}
+
+static struct layer pooling(const struct tensor_pool *pool, const int8_t *input,
+                            const struct tensor_requantise *requantise, int8_t *output) {
+    return (struct layer){
+        .input = input,
+        .height = pool->height,
+        .width = pool->width,
+        .channels = pool->channels,
+        .row_step = (intptr_t)pool->width * pool->channels,
+        .padding = pool->padding,
+        .filters = pool->channels,
+        .pool = pool->window,
+        .requantise = requantise,
+        .output = output,
+    };
+}
+
+void max_pool_s8(const struct tensor_pool *pool, const int8_t *input, int8_t *output) {
+    static const struct tensor_scale one = {.multiplier = 1};
+    static const struct tensor_requantise unchanged = {&one, 0, INT8_MIN, INT8_MAX};
+    struct layer layer = pooling(pool, input, &unchanged, output);
+    layer.padding.value = INT8_MIN;
+    run(&layer);
+}
+
+void average_pool_s8(const struct tensor_pool *pool, const int8_t *input,
+                     const struct tensor_requantise *requantise, int8_t *output) {
+    struct layer layer = pooling(pool, input, requantise, output);
+    layer.adds = true;
+    run(&layer);
+}
+
+/* The two arrays are the two rows of an image, and one window covers both. */
+void add_s8(int count, const int8_t *a, const int8_t *b, const struct tensor_requantise *requantise,
+            int8_t *output) {
+    const struct tensor_pool pool = {.height = 2, .width = 1, .channels = count, .window.height = 2};
+    struct layer layer = pooling(&pool, a, requantise, output);
+    layer.row_step = (uintptr_t)b - (uintptr_t)a;
+    layer.adds = layer.scale_per_row = true;
+    run(&layer);
+}
+
+void rescale_s8(int count, const int8_t *input, const struct tensor_requantise *requantise,
+                int8_t *output) {
+    const struct tensor_pool pool = {.height = 1, .width = 1, .channels = count};
+    average_pool_s8(&pool, input, requantise, output);
+}
+
+/* A float has 24 significant bits, as a multiplier does, so nothing is lost. */
+struct tensor_scale tensor_scale_from(int32_t bias, float factor) {
+    const union {
+        float value;
+        uint32_t bits;
+    } number = {factor};
+    const int shift = 127 + 23 - (int)(number.bits >> 23 & 0xff);
+    const uint32_t multiplier = (number.bits & 0x7fffff) | 0x800000;
+    if (shift < 0) return (struct tensor_scale){bias, 0xffffff, 0};
+    if (shift > 63) return (struct tensor_scale){bias, 0, 0}; /* any sum would round to 0 */
+    return (struct tensor_scale){bias, multiplier, shift};
+}

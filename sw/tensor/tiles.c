@@ -1,0 +1,253 @@
+/* A layer on the accelerator. While the array works on one tile, the one before it is finished
+   and stored, and the one after it is loaded into the other half of each area. */
+#include <stdio.h>
+#include <stdlib.h>
+
+
+#include "tiles.h"
+
+struct step {
+    long y, x, filter, channel; /* where it begins */
+    struct tile size;
+    struct extent extent;
+    long inputs, weights, scales, sums; /* where its buffers are */
+};
+
+struct job {
+    const struct layer *layer;
+    struct tile tile;
+    struct output output;
+    long first[SCRATCHPAD_AREAS], half[SCRATCHPAD_AREAS]; /* each area's pair of buffers */
+};
+
+static long other_buffer(const struct job *job, enum scratchpad_area area, long place) {
+    return job->first[area] + (place == job->first[area] ? job->half[area] : 0);
+}
+
+static void measure(const struct job *job, struct step *step) {
+    const struct layer *layer = job->layer;
+    struct tile *size = &step->size;
+    size->height = least(job->tile.height, layer->out_height - step->y);
+    size->width = least(job->tile.width, layer->out_width - step->x);
+    size->filters = least(job->tile.filters, layer->filters - step->filter);
+    size->channels = size->filters;
+    if (layer->weights) size->channels = least(job->tile.channels, layer->channels - step->channel);
+    step->extent = extent_of(layer, size);
+}
+
+static bool completes_sums(const struct job *job, const struct step *step) {
+    return !job->layer->weights || step->channel + step->size.channels == job->layer->channels;
+}
+
+/* Channels turn fastest and filters slowest, so that weights stay for as long as they can. */
+static bool advance(const struct job *job, struct step *step) {
+    const struct layer *layer = job->layer;
+    if (!completes_sums(job, step)) {
+        step->channel += step->size.channels;
+    } else {
+        step->channel = 0;
+        step->sums ^= HALF_OF_SUMS;
+        if ((step->x += step->size.width) == layer->out_width) {
+            step->x = 0;
+            if ((step->y += step->size.height) == layer->out_height) {
+                step->y = 0;
+                if ((step->filter += step->size.filters) == layer->filters) return false;
+            }
+        }
+    }
+    measure(job, step);
+    return true;
+}
+
+/* The image goes in once, just as it is. The array's strides find each window in it. */
+static void load_inputs(const struct job *job, struct step *step) {
+    const struct layer *layer = job->layer;
+    const long height = step->extent.in_height, width = step->extent.in_width;
+    const long channels = step->size.channels, row_bytes = width * channels;
+    const long top = step->y * layer->pool.stride_y * layer->kernel.stride_y - layer->padding.top;
+    const long left = step->x * layer->pool.stride_x * layer->kernel.stride_x - layer->padding.left;
+    const long y = most(top, 0), rows = least(top + height, layer->height) - y;
+    const long x = most(left, 0), columns = least(left + width, layer->width) - x;
+
+    step->inputs = other_buffer(job, SCRATCHPAD_INPUTS, step->inputs);
+    struct scratchpad_copy copy = {SCRATCHPAD_INPUTS, step->inputs, height * row_bytes, .rows = 1};
+    if (rows < height || columns < width) scratchpad_fill(&copy, layer->padding.value);
+    if (rows <= 0 || columns <= 0) return;
+
+    const int8_t *from = layer->input + y * layer->row_step + x * layer->channels;
+    from += layer->weights ? step->channel : step->filter;
+    copy.place += (y - top) * row_bytes + (x - left) * channels;
+    copy.unchanged = layer->weights && step->filter;
+    if (channels == layer->channels || columns == 1) {
+        copy.bytes = columns * channels, copy.rows = rows;
+        copy.place_step = row_bytes, copy.memory_step = layer->row_step;
+        scratchpad_copy_in(&copy, from);
+        return;
+    }
+    copy.bytes = copy.place_step = channels, copy.rows = columns, copy.memory_step = layer->channels;
+    for (long row = 0; row < rows; row++, copy.place += row_bytes)
+        scratchpad_copy_in(&copy, from + row * layer->row_step);
+}
+
+static void load_weights(const struct job *job, struct step *step) {
+    const struct layer *layer = job->layer;
+    const long filters = step->size.filters;
+    long taps = (long)layer->kernel.height * layer->kernel.width, rows = step->size.channels;
+    if (rows == layer->channels) rows *= taps, taps = 1;
+
+    step->weights = other_buffer(job, SCRATCHPAD_WEIGHTS, step->weights);
+    struct scratchpad_copy copy = {SCRATCHPAD_WEIGHTS, step->weights, filters, rows, filters,
+                                   layer->filters, .unchanged = step->y || step->x};
+    const int8_t *from = layer->weights + step->channel * layer->filters + step->filter;
+    for (long tap = 0; tap < taps; tap++, copy.place += rows * filters)
+        scratchpad_copy_in(&copy, from + tap * layer->channels * layer->filters);
+}
+
+/* Weights that pass each channel through. */
+static void make_identity(long place) {
+    scratchpad_fill(&(struct scratchpad_copy){SCRATCHPAD_WEIGHTS, place, COLUMNS * COLUMNS, .rows = 1}, 0);
+    scratchpad_fill(&(struct scratchpad_copy){SCRATCHPAD_WEIGHTS, place, 1, COLUMNS, .place_step = COLUMNS + 1}, 1);
+}
+
+static void load_scales(const struct job *job, struct step *step) {
+    const struct layer *layer = job->layer;
+    const long count = layer->scale_per_filter ? step->size.filters : 1 + layer->scale_per_row;
+    step->scales = other_buffer(job, SCRATCHPAD_CHANNELS, step->scales);
+    const struct scratchpad_copy copy = {SCRATCHPAD_CHANNELS, step->scales,
+                                         count * sizeof(struct tensor_scale), .rows = 1};
+    scratchpad_copy_in(&copy, layer->requantise->scales + step->filter * layer->scale_per_filter);
+}
+
+/* Loads what `step` needs and `before` did not have. */
+static void load(const struct job *job, struct step *step, const struct step *before) {
+    const bool moved = step->y != before->y || step->x != before->x;
+    const bool new_channels = step->channel != before->channel;
+    const bool new_filters = step->filter != before->filter;
+    if (job->layer->weights && (new_channels || new_filters)) load_weights(job, step);
+    if (moved || new_channels || (new_filters && !job->layer->weights)) load_inputs(job, step);
+}
+
+static void multiply(const struct job *job, const struct step *step) {
+    const struct layer *layer = job->layer;
+    const long channels = step->size.channels, row_bytes = step->extent.in_width * channels;
+    scratchpad_multiply(&(struct scratchpad_multiply){
+        .inputs = step->inputs,
+        .x_step = channels * layer->kernel.stride_x,
+        .y_step = row_bytes * layer->kernel.stride_y,
+        .tap_step = row_bytes,
+        .weights = step->weights,
+        .weight_step = layer->weights ? step->size.filters : COLUMNS,
+        .run = layer->weights ? layer->kernel.width * channels : least(COLUMNS, channels),
+        .taps = layer->kernel.height,
+        .width = step->extent.sum_width,
+        .height = step->extent.sum_height,
+        .groups = step->extent.groups,
+        .sums = step->sums,
+        .accumulate = step->channel != 0,
+        .diagonal = !layer->weights,
+        .after = AFTER_DMA,
+    });
+}
+
+static void finish(const struct job *job, const struct step *step, unsigned after) {
+    static const struct tensor_requantise none;
+    const struct layer *layer = job->layer;
+    const struct tensor_requantise *requantise = layer->requantise ? layer->requantise : &none;
+    const long pixel = step->extent.groups * COLUMNS, row = step->extent.sum_width * pixel;
+    scratchpad_finish(&(struct scratchpad_finish){
+        .sums = step->sums * COLUMNS,
+        .x_step = pixel * layer->pool.stride_x,
+        .y_step = row * layer->pool.stride_y,
+        .window_x_step = pixel,
+        .window_y_step = row,
+        .window_width = layer->pool.width,
+        .window_height = layer->pool.height,
+        .channels = step->size.filters,
+        .width = step->size.width,
+        .height = step->size.height,
+        .scales = step->scales,
+        .scale_step = layer->scale_per_filter * sizeof(struct tensor_scale),
+        .scale_y_step = layer->scale_per_row * sizeof(struct tensor_scale),
+        .outputs = job->first[SCRATCHPAD_OUTPUTS],
+        .zero_point = requantise->zero_point,
+        .lowest = requantise->lowest,
+        .highest = requantise->highest,
+        .raw = !layer->requantise,
+        .add = layer->adds,
+        .after = after,
+    });
+}
+
+static void store(const struct job *job, const struct step *step) {
+    const struct layer *layer = job->layer;
+    const long element = element_bytes(layer), pixel = layer->filters * element;
+    long bytes = step->size.filters * element, rows = step->size.width, copies = step->size.height;
+    long memory_step = pixel;
+    if (rows == layer->out_width) {
+        rows *= copies, copies = 1;
+    } else if (bytes == pixel) {
+        bytes *= rows, rows = copies, copies = 1, memory_step = layer->out_width * pixel;
+    }
+    uintptr_t to = job->output.begin + (step->y * layer->out_width + step->x) * pixel;
+    to += step->filter * element;
+    for (long n = 0; n < copies; n++, to += layer->out_width * pixel) {
+        const long place = job->first[SCRATCHPAD_OUTPUTS] + n * rows * bytes;
+        struct scratchpad_copy copy = {SCRATCHPAD_OUTPUTS, place, bytes, rows, bytes, memory_step,
+                                       .after = AFTER_FINISH};
+        tensor_store(&job->output, &copy, to);
+    }
+}
+
+static void run_steps(const struct job *job) {
+    const struct layer *layer = job->layer;
+    struct step now = {.weights = job->first[SCRATCHPAD_WEIGHTS]}, next, summed;
+    bool more = true, have_sums = false;
+    measure(job, &now);
+    if (layer->weights) load_weights(job, &now);
+    else make_identity(now.weights);
+    load_inputs(job, &now);
+
+    while (more) {
+        multiply(job, &now);
+        if (have_sums) finish(job, &summed, 0);
+        const bool new_scales = layer->scale_per_filter || !now.filter;
+        if (layer->requantise && new_scales && !now.y && !now.x && !now.channel)
+            load_scales(job, &now);
+        next = now;
+        if ((more = advance(job, &next))) load(job, &next, &now);
+        if (have_sums) store(job, &summed);
+        if ((have_sums = completes_sums(job, &now))) summed = now;
+        now = next;
+    }
+    finish(job, &summed, AFTER_ALL);
+    store(job, &summed);
+}
+
+bool tensor_run_tiled(const struct layer *layer) {
+    const long out_bytes = layer->out_height * layer->out_width * layer->filters * element_bytes(layer);
+    if (layer->channels <= 0 || layer->height <= 0 || layer->width <= 0) return false;
+    /* DMA reaches only RAM. A wild pointer then traps in plain C, as it would on any design. */
+    const uintptr_t last_row = (uintptr_t)layer->input + (layer->height - 1) * layer->row_step;
+    if (!in_ram((uintptr_t)layer->input, 1) || !in_ram(last_row, layer->width * layer->channels) ||
+        !in_ram((uintptr_t)layer->output, out_bytes) ||
+        (layer->weights && !in_ram((uintptr_t)layer->weights, 1)))
+        return false;
+
+    struct job job;
+    job.layer = layer;
+    for (int area = 0; area < SCRATCHPAD_AREAS; area++) {
+        job.first[area] = scratchpad_allocate(area, 0);
+        /* A tile is stored before the next is finished, so the outputs need only one buffer. */
+        job.half[area] = scratchpad_room(area) >> (area != SCRATCHPAD_OUTPUTS);
+    }
+    if (!tensor_plan(layer, job.half, &job.tile)) return false;
+    job.output = tensor_open_output(layer->output, out_bytes);
+
+    run_steps(&job);
+    if (scratchpad_wait()) {
+        fputs("An operator failed: an operand is outside RAM, or a scratchpad call was wrong.\n", stderr);
+        abort();
+    }
+    tensor_close_output(&job.output);
+    return true;
+}
