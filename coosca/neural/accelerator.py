@@ -9,6 +9,7 @@ from amaranth.lib.fifo import SyncFIFOBuffered
 from amaranth.lib.memory import Memory
 
 from coosca.core import CacheBlocks, DataCache
+from coosca.core.options import BLOCK_RAM
 from coosca.errors import DesignError
 from coosca.neural.hardware import commands
 from coosca.neural.hardware.array import ROWS, MacArray
@@ -17,7 +18,7 @@ from coosca.neural.hardware.dma import Dma
 from coosca.neural.hardware.engine import CommandEngine
 from coosca.neural.hardware.finish import Finish
 from coosca.neural.hardware.multiply import Multiply
-from coosca.neural.hardware.scratchpad import BLOCK_RAM, WORD, Scratchpad
+from coosca.neural.hardware.scratchpad import WORD, Scratchpad
 from coosca.system import Device, Register, SoC
 
 _ARRAY_SIZES = (16, 32, 64, 128, 256)

@@ -45,7 +45,7 @@ class CacheBlocks(MemoryBrick):
         with m.If(self.holds(decode) & self._forbidden(m, self.holds(decode, CBO_INVAL))):
             self.refuse(m, decode)
 
-        with m.If(self.holds(commit) & ~commit.outgoing(TRAPPED)):
+        with m.If(self.holds(commit) & ~commit.outgoing(TRAPPED) & ~data.line_absent):
             m.d.comb += data.write_back_line.set()
             m.d.comb += data.drop_line.set(~self.holds(commit, CBO_CLEAN))
             with m.If(~data.written_back):

@@ -31,6 +31,7 @@ class DataCache(Cache, DataPort):
         ways, hit_ways = Ways(m, self, byte_writes=True), Field("hit_ways", self.ways)
         hit = commit[hit_ways].any()
         accessing = commit.valid & commit[ACCESS].plain & ~commit[TRAPPED]
+        m.d.comb += self.line_absent.eq(~hit)
         storing = Signal()
         m.d.comb += storing.eq(accessing & commit[ACCESS].write & hit)
 
@@ -71,7 +72,7 @@ class DataCache(Cache, DataPort):
         stored, stored_row = Signal(), Signal(len(row))
         m.d.sync += [was_idle.eq(idle), stored.eq(storing), stored_row.eq(store_row)]
         overtaken = storing & (store_row == row) | stored & (stored_row == row)
-        with m.If(lookup[ACCESS].plain):
+        with m.If(lookup[ACCESS].plain | lookup[ACCESS].cache_block):
             with m.If(~idle | ~was_idle):
                 m.d.comb += lookup.stall("data cache busy")
             with m.Elif(lookup[ACCESS].read & overtaken):

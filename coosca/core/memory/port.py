@@ -19,6 +19,7 @@ class DataPort(Brick):
 
     A brick raises `write_back_all` to bring memory up to date, or `write_back_line` for just the
     committing instruction's address (with `drop_line` to forget it too), until `written_back`.
+    While `line_absent` is high, that address is not cached and there is no need to ask.
     """
 
     one_per_core = True
@@ -28,6 +29,7 @@ class DataPort(Brick):
         self.write_back_line = Flag("write_back_line")
         self.drop_line = Flag("drop_line")
         self.written_back = Signal()
+        self.line_absent = Signal()
         self._clients: list[Any] = []
 
     def bus(self) -> Any:

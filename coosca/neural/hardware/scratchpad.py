@@ -8,10 +8,10 @@ from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
+from coosca.core.options import BLOCK_RAM
+
 WORD = 8
 READ_LATENCY = 2
-# No engine uses what it reads from a place that is being written, so synthesis need not care.
-BLOCK_RAM = {"ram_style": "block", "no_rw_check": 1}
 
 
 class Scratchpad(wiring.Component):
