@@ -57,7 +57,9 @@ uint32_t Hart::fetch_slowly() {
     uint32_t bits = 0;
     for (unsigned offset : {0, 2}) {
         const uint64_t address = (pc + offset) & config.xlen_mask();
-        const Place place = mmu.locate(address, Access::fetch);
+        Place place = mmu.locate(address, Access::fetch);
+        if (place.fault && core && !core_agrees(place))
+            place = mmu.locate_stale(address, Access::fetch).value_or(place);
         if (place.fault) {
             raise(place.fault, address);
             return record.instruction = 0;
@@ -68,15 +70,24 @@ uint32_t Hart::fetch_slowly() {
     return bits;
 }
 
+bool Hart::core_agrees(Place place) const {
+    if (core->trap || place.fault) return core->trap && core->cause == place.fault;
+    return core->address == place.physical;
+}
+
+// Between a change to a page table and its SFENCE.VMA, the old and the new mapping are both right.
+Place Hart::relocate(uint64_t address, Access access) {
+    const std::optional<Place> stale = mmu.locate_stale(address, access);
+    return stale && core_agrees(*stale) ? *stale : mmu.refill(address, access);
+}
+
 [[gnu::always_inline]] inline Place Hart::locate(uint64_t address, unsigned size, Access access) {
     Place place;
     if (address & ((1 << size) - 1)) {
         place.fault = access == Access::load ? cause::load_misaligned : cause::store_misaligned;
     } else {
         place = mmu.locate(address, access);
-        // Between a change to a page table and its SFENCE.VMA, either mapping is right.
-        if (core && (core->trap || core->address != place.physical))
-            place = mmu.refill(address, access);
+        if (core && !core_agrees(place)) place = relocate(address, access);
     }
     record.virtual_address = address;
     record.address = place.physical;

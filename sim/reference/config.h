@@ -29,6 +29,8 @@ struct CustomInstruction {
 struct Config {
     unsigned xlen = 64;
     std::vector<std::string> extensions;  // "i", "m", "zicsr", ...
+    // A word of each standard instruction that the design has without the rest of its extension.
+    std::vector<uint32_t> lone_instructions;
     std::string modes = "m";              // "m", "mu" or "msu"
     bool sv39 = false;
     unsigned asid_bits = 0;

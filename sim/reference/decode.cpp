@@ -154,7 +154,10 @@ void name_registers(Decoded& decoded, uint32_t word, bool rd, bool rs1, bool rs2
 Decoder::Decoder(const Config& config)
     : config(config), compressed(config.has("c")), cache(cache_size) {
     for (const Encoding& encoding : encodings) {
-        if (config.has(encoding.extension) && (!encoding.xlen || encoding.xlen == config.xlen))
+        bool present = config.has(encoding.extension);
+        for (uint32_t word : config.lone_instructions)
+            present |= (word & encoding.mask) == encoding.match;
+        if (present && (!encoding.xlen || encoding.xlen == config.xlen))
             by_opcode[field(encoding.match, 6, 2)].push_back(&encoding);
     }
 }

@@ -50,6 +50,8 @@ private:
     // access.cpp. Each may raise a trap instead.
     uint32_t fetch_slowly();
     Place locate(uint64_t address, unsigned size, Access access);
+    bool core_agrees(Place place) const;
+    Place relocate(uint64_t address, Access access);
     uint64_t load(uint64_t address, unsigned size);
     void store(uint64_t address, unsigned size, uint64_t value);
     void store_at(Place place, unsigned size, uint64_t value);

@@ -43,6 +43,9 @@ void check_step(Hart& hart, const Retirement& actual, std::vector<Difference>& d
     const uint64_t enabled = taken ? privileged.enabled_interrupts() : 0;
     privileged.lines = taken & privileged.device_interrupts;
 
+    // The core may have seen a change to a page table before its SFENCE.VMA.
+    if (actual.trap && actual.cause == cause::fetch_page) hart.mmu.flush();
+    hart.mmu.remembers_leaves = true;
     hart.core = &actual;
     if (!(privileged.mip() && hart.take_interrupt())) hart.run_until(0);
     hart.core = nullptr;

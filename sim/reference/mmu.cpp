@@ -20,11 +20,20 @@ uint8_t page_fault(Access access) {
                                     : cause::store_page;
 }
 
+uint64_t accessed_dirty_bits(Access access) {
+    return pte::A | (access == Access::store ? pte::D : 0);
+}
+
 }  // namespace
 
 void Mmu::flush() {
     for (Entry* entry : filled) *entry = Entry{};
     filled.clear();
+}
+
+void Mmu::fence() {
+    flush();
+    leaves_since_fence.clear();
 }
 
 void Mmu::follow_mode() {
@@ -78,9 +87,10 @@ Mmu::Leaf Mmu::translate(uint64_t address, Access access, unsigned mode) {
     if (!translates(mode)) return {0, 0, 0, address};
     Leaf leaf = walk(address, access);
     if (leaf.fault) return leaf;
+    if (remembers_leaves) leaves_since_fence.insert({{privileged.satp, address / page_size}, leaf});
     if (!page_allows(leaf.entry, access, mode)) return {page_fault(access)};
 
-    const uint64_t needed = pte::A | (access == Access::store ? pte::D : 0);
+    const uint64_t needed = accessed_dirty_bits(access);
     if ((leaf.entry & needed) == needed) return leaf;
     if (!config.updates_accessed_dirty) return {page_fault(access)};
     if (!privileged.pmp.allows(leaf.entry_address, Access::store, supervisor))
@@ -90,24 +100,41 @@ Mmu::Leaf Mmu::translate(uint64_t address, Access access, unsigned mode) {
     return leaf;
 }
 
-Place Mmu::refill(uint64_t address, Access access) {
-    const unsigned mode = access == Access::fetch ? privileged.mode : privileged.data_mode();
-    const Leaf leaf = translate(address, access, mode);
-    if (leaf.fault) return {nullptr, 0, leaf.fault};
-
-    const Bus::Area* area = bus.find(leaf.physical);
-    if (!area || !privileged.pmp.allows(leaf.physical, access, mode) ||
+Place Mmu::check_physical(uint64_t physical, Access access) const {
+    const Bus::Area* area = bus.find(physical);
+    if (!area || !privileged.pmp.allows(physical, access, mode_for(access)) ||
         (access == Access::fetch && !area->executable) ||
         (access == Access::store && !area->writable))
         return {nullptr, 0, access_fault(access)};
+    return {bus.storage(physical, 1), static_cast<uint32_t>(physical), 0};
+}
 
-    const uint32_t physical = leaf.physical, page_start = physical - physical % page_size;
+Place Mmu::refill(uint64_t address, Access access) {
+    const Leaf leaf = translate(address, access, mode_for(access));
+    if (leaf.fault) return {nullptr, 0, leaf.fault};
+    const Place place = check_physical(leaf.physical, access);
+    if (place.fault) return place;
+
+    const uint32_t page_start = place.physical - place.physical % page_size;
     if (uint8_t* page = bus.storage(page_start, page_size)) {
         Entry& entry = entry_for(address, access);
         if (!entry.bytes) filled.push_back(&entry);
         entry = {address / page_size, page, page_start};
     }
-    return {bus.storage(physical, 1), physical, 0};
+    return place;
+}
+
+std::optional<Place> Mmu::locate_stale(uint64_t address, Access access) {
+    const auto found = leaves_since_fence.find({privileged.satp, address / page_size});
+    if (!translates(mode_for(access)) || found == leaves_since_fence.end()) return {};
+    const Leaf& leaf = found->second;
+    if (!page_allows(leaf.entry, access, mode_for(access)))
+        return Place{nullptr, 0, page_fault(access)};
+    if (~leaf.entry & accessed_dirty_bits(access)) {
+        if (config.updates_accessed_dirty) return {};  // which looks at the tables afresh
+        return Place{nullptr, 0, page_fault(access)};
+    }
+    return check_physical(leaf.physical - leaf.physical % page_size + address % page_size, access);
 }
 
 std::optional<uint64_t> Mmu::peek(uint64_t address) const {

@@ -1,6 +1,7 @@
 // From a program's address to a place in the machine: Sv39, then PMP, then the memory map.
 #pragma once
 
+#include <map>
 #include <unordered_set>
 
 #include "bus.h"
@@ -33,11 +34,15 @@ public:
     }
     // As locate(), from the page tables as they are now.
     Place refill(uint64_t address, Access access);
+    // As locate(), from the entry that a core's TLB may have kept since the last SFENCE.VMA.
+    std::optional<Place> locate_stale(uint64_t address, Access access);
     // For debuggers: no permissions, and no side effects.
     std::optional<uint64_t> peek(uint64_t address) const;
     bool is_page_table(uint64_t physical) const { return tables.count(physical / page_size); }
 
     void flush();
+    void fence();  // SFENCE.VMA
+    bool remembers_leaves = false;  // for locate_stale(), which only lock step needs
     // Call after each change to the mode or to mstatus.
     void follow_mode();
 
@@ -58,6 +63,10 @@ private:
         return current[static_cast<unsigned>(access)][address / page_size % tlb_size];
     }
     bool translates(unsigned mode) const { return mode != machine && privileged.satp >> 60; }
+    unsigned mode_for(Access access) const {
+        return access == Access::fetch ? privileged.mode : privileged.data_mode();
+    }
+    Place check_physical(uint64_t physical, Access access) const;
     Leaf walk(uint64_t address, Access access) const;
     Leaf translate(uint64_t address, Access access, unsigned mode);
     bool page_allows(uint64_t entry, Access access, unsigned mode) const;
@@ -71,6 +80,7 @@ private:
     Entry* current[3];
     std::vector<Entry*> filled;
     bool filled_with_mxr = false;
+    std::map<std::pair<uint64_t, uint64_t>, Leaf> leaves_since_fence;  // by satp and page
     mutable std::unordered_set<uint64_t> tables;
 };
 

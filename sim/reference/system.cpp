@@ -104,7 +104,7 @@ uint64_t Hart::control(const Decoded& instruction, uint64_t next_pc) {
         return next_pc;
     case Op::sfence_vma:
         if (!privileged.permits_supervisor(status::TVM)) break;
-        mmu.flush();
+        mmu.fence();
         return next_pc;
     default: break;
     }

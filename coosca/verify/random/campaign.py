@@ -42,7 +42,7 @@ class _Plan:
 
     def program(self, soc: SoC, number: int) -> RandomProgram:
         seed = self.name(number)
-        return generate(soc.platform, seed, lines=self.lines, portable=self.against_spike)
+        return generate(soc, seed, lines=self.lines, portable=self.against_spike)
 
     def trial(self, soc: SoC, number: int) -> Trial:
         delays = (self.seed * 1_000_003 + number) % (1 << 31) if number % 2 else None
@@ -111,6 +111,8 @@ def _check_options(soc: SoC, instructions: int, against: str, simulator: str, ou
         raise CooscaError("That would compare the reference with itself. Add --against spike.")
     if output.exists() and not output.is_dir():
         raise CooscaError(f"{output} is a file. Name a folder for the program that fails.")
+    if "i" not in soc.platform.hart.extensions:
+        raise CooscaError("Random programs need every base instruction. Add the missing bricks.")
     Layout.of(soc.platform)
 
 

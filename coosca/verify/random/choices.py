@@ -7,8 +7,8 @@ from random import Random
 from typing import TypeVar
 
 from coosca.isa import REGISTER_NAMES, Instruction
-from coosca.isa.extensions import EXTENSIONS, at_width
-from coosca.system.platform import Platform
+from coosca.isa.extensions import EXTENSIONS, STANDARD, at_width
+from coosca.system import SoC
 from coosca.verify.random.layout import GIGAPAGE, PAGE, POINTER_OFFSETS, VIEW, Layout
 from coosca.verify.random.program import Piece
 
@@ -23,8 +23,8 @@ _DEEPEST_NESTING = 4
 class Choices:
     """One program's dice, and what it has settled so far."""
 
-    def __init__(self, platform: Platform, seed: str, *, portable: bool) -> None:
-        self.random = Random(seed)
+    def __init__(self, soc: SoC, seed: str, *, portable: bool) -> None:
+        self.random, platform = Random(seed), soc.platform
         self.platform, self.hart, self.layout = platform, platform.hart, Layout.of(platform)
         self.portable = portable
         """Keep to what Spike does in the same way: no devices, timing or open choices."""
@@ -36,8 +36,12 @@ class Choices:
         roomy = self.layout.roomy
         self.paging = bool(self.hart.paging) and roomy and self.layout.base == 2 * GIGAPAGE
         self.protects = roomy and self.hart.pmp_entries > 1
-        standard = (each for name in EXTENSIONS if self.has(name) for each in EXTENSIONS[name])
-        self.instructions: list[Instruction] = at_width(standard, self.xlen)
+        self.implemented = [each for each in STANDARD if each in soc.core.instructions]
+        whole = (each for name in EXTENSIONS if self.has(name) for each in EXTENSIONS[name])
+        self.instructions: list[Instruction] = (
+            at_width(whole, self.xlen) if portable else self.implemented
+        )
+        """Spike cannot be given a part of an extension, such as M without division."""
 
         self._reserve_registers()
         self.recent: deque[str] = deque(["zero"], maxlen=4)

@@ -116,6 +116,6 @@ def illegal(c: Choices) -> str:
             continue
         meaning = decode(word, c.hart)
         if meaning is None or (
-            computes(meaning) and word & 3 == 3 and meaning not in c.instructions
+            computes(meaning) and word & 3 == 3 and meaning not in c.implemented
         ):
             return f".{4 if word & 3 == 3 else 2}byte {word:#x} // illegal"

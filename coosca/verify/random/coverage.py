@@ -40,7 +40,8 @@ class Coverage:
     def of(cls, records: np.ndarray, hart: Hart) -> "Coverage":
         """From one program's retirements."""
         trapped, places = records["trap"], records["pc"] % VIEW
-        counted = ~trapped & (places >= PAGE)
+        in_ram = records["pc"] >= VIEW  # The boot ROM is below any RAM.
+        counted = ~trapped & in_ram & (places >= PAGE)
         traps = Counter(
             (Interrupt(cause).name + "_INTERRUPT" if interrupt else Cause(cause).name).lower()
             for interrupt, cause in records[["interrupt", "cause"]][trapped].tolist()

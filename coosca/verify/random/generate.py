@@ -1,12 +1,12 @@
 """Puts a program together, from the kinds of piece that the design can run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate
 
 from coosca.isa import Instruction
 from coosca.isa.multiply import DIVISIONS, MULTIPLICATIONS
-from coosca.system.platform import Platform
+from coosca.system import SoC
 from coosca.verify.random import computing, control, memory, paging, privileged, runtime
 from coosca.verify.random.choices import Choices
 from coosca.verify.random.program import Piece, RandomProgram, lines_of
@@ -18,13 +18,13 @@ _MOST_BYTES_IN_A_LINE = 20
 
 
 def generate(
-    platform: Platform, seed: int | str, *, lines: int = LINES, portable: bool = False
+    soc: SoC, seed: int | str, *, lines: int = LINES, portable: bool = False
 ) -> RandomProgram:
     """A program of about this many lines, that always ends, and runs most of them a few times.
 
     A `portable` one gives the same results on Spike.
     """
-    c = Choices(platform, str(seed), portable=portable)
+    c = Choices(soc, str(seed), portable=portable)
     lines = min(lines, (c.layout.body_bytes - c.spare_bytes) // _MOST_BYTES_IN_A_LINE)
     c.nested_piece = _dealer(c, _mix(c))
     supports = runtime.handlers(c) | runtime.arena(c)
@@ -43,7 +43,7 @@ def generate(
     if c.traps:
         body.append(runtime.enter_machine_mode(c))
     return RandomProgram(
-        runtime.start(c), supports, c.layout.body_page, tuple(body), runtime.finish(c)
+        runtime.start(c), supports, c.layout.body_page, tuple(body), runtime.exit_with(c, 0)
     )
 
 
@@ -54,7 +54,7 @@ def _mix(c: Choices) -> list[tuple[Maker, float]]:
     quick = [each for each in computed if each not in slow]
     devices = c.traps and c.device("rom") is not None
 
-    def among(make: Callable[..., Piece], instructions: list[Instruction]) -> Maker:
+    def among(make: Callable[..., Piece], instructions: Sequence[Instruction]) -> Maker:
         return partial(make, among=instructions)
 
     kinds: list[tuple[Maker, float, object]] = [

@@ -4,16 +4,23 @@ A piece need not know the mode that it will run in: an instruction that is not a
 and the handler steps over it.
 """
 
-from coosca.isa import CSR, CSR_NAMES, Mode
+from coosca.isa import CSR, CSR_NAMES, Interrupt, Mode
 from coosca.verify.random import paging
 from coosca.verify.random.choices import HIGH_VIEW, Choices
 from coosca.verify.random.layout import VIEW
 from coosca.verify.random.program import Group
-from coosca.verify.random.runtime import MTIME, MTIMECMP, enter_machine_mode
+from coosca.verify.random.runtime import (
+    MTIME,
+    MTIMECMP,
+    PLIC_SET_UP,
+    WRONG_PRIORITY,
+    enter_machine_mode,
+    exit_with,
+)
 
 SIE, MIE, SPIE, MPIE, SPP = 1 << 1, 1 << 3, 1 << 5, 1 << 7, 1 << 8
 MPRV, SUM, MXR, TVM, TW, TSR = (1 << place for place in range(17, 23))
-_MTI = 1 << 7
+_MSI, _MTI = 1 << 3, 1 << 7
 _MODES = {"m": Mode.MACHINE, "s": Mode.SUPERVISOR, "u": Mode.USER}
 _DELEGABLE = 0xB1FF
 """Not the supervisor's ECALL, which is the way back to machine mode."""
@@ -21,7 +28,7 @@ _DELEGABLE = 0xB1FF
 
 def _harmless_csrs(c: Choices) -> list[int]:
     """Those that can hold anything without changing where the program goes."""
-    csrs = [CSR.MSCRATCH, CSR.MEPC, CSR.MTVAL]
+    csrs: list[int] = [CSR.MSCRATCH, CSR.MEPC, CSR.MTVAL]
     if c.supervisor:
         csrs += [CSR.SSCRATCH, CSR.SSCRATCH, CSR.SEPC, CSR.STVAL, CSR.SIE]
     if c.portable:
@@ -120,8 +127,7 @@ def device_access(c: Choices) -> str:
         context = c.bits(1)
         claim = f"lw {value}, 4({base})\nsw {value}, 4({base})"
         ways += [(plic + 0x200000 + 0x1000 * context, claim)]
-        ways += [(plic + 0x2000 + 0x80 * context, f"sw {source}, 0({base})")]
-        ways += [(plic + 4 * 10, f"sw {source}, 0({base})")]  # The UART's priority.
+        ways += [(plic + c.pick(PLIC_SET_UP), f"sw {source}, 0({base})")]
     address, text = c.pick(ways)
     return f"li {base}, {address:#x}\n{text}"
 
@@ -161,12 +167,44 @@ def _wait_for_timer(c: Choices) -> str:
     return f"{enable}\n{set_timer(c, c.bits(5))}\nwfi"
 
 
+def _demand_interrupts(c: Choices) -> str:
+    """Lock step takes the core's word on when a device interrupts, so the program checks that.
+
+    With both of the CLINT's interrupts pending, each must be taken, and the timer's last.
+    """
+    value = c.scratch()
+    other, pending, taken, right = c.scratch(value), c.label(), c.label(), c.label()
+    read_both = f"csrr {value}, mip\nandi {value}, {value}, {_MSI | _MTI:#x}"
+    return f"""li {other}, {c.device("clint"):#x}
+li {value}, 1
+sw {value}, 0({other})
+li {other}, {(c.device("clint") or 0) + MTIMECMP:#x}
+sw zero, 0({other})
+sw zero, 4({other})
+li {other}, {_MSI | _MTI:#x}
+csrw mie, {other}
+{pending}:
+{read_both}
+bne {value}, {other}, {pending}
+csrsi mstatus, {MIE}
+{taken}:
+{read_both}
+bnez {value}, {taken}
+csrci mstatus, {MIE}
+csrr {value}, mcause
+andi {value}, {value}, 31
+addi {value}, {value}, -{Interrupt.MACHINE_TIMER:d}
+beqz {value}, {right}
+{exit_with(c, WRONG_PRIORITY)}
+{right}:"""
+
+
 def switch_mode(c: Choices) -> Group:
     """Calls machine mode, makes changes that only it can, and goes on in a random mode."""
     changes = [_choose_vectors, enable_interrupts, enable_interrupts]
     changes += [] if c.portable else [_probe, _probe]
     changes += [_enable_counters] if "u" in c.hart.modes and not c.portable else []
-    changes += [_wait_for_timer] if c.device("clint") is not None else []
+    changes += [_wait_for_timer, _demand_interrupts] if c.device("clint") is not None else []
     changes += [pend_interrupts] if c.supervisor else []
     changes += [paging.remap] * 4 if c.paging else []
     changes += [paging.protect] * 3 if c.protects else []

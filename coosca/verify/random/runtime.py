@@ -1,10 +1,15 @@
 """The fixed parts of a random program: its start and finish, its trap handlers and its arena."""
 
+from coosca.isa.extensions import EXTENSIONS
 from coosca.verify.random import paging
 from coosca.verify.random.choices import Choices
 from coosca.verify.random.layout import FIRST_DATA, PAGE, VIEW_BITS
 
 MTIMECMP, MTIME = 0x4000, 0xBFF8
+PLIC_SET_UP = (4 * 10, 0x2000, 0x2080)
+"""The UART's priority, and each mode's enables."""
+WRONG_PRIORITY = 1
+"""The exit status when interrupts are taken in the wrong order."""
 _HANDLER_OFFSETS = {"m": 0x400, "s": 0x800}
 _HOST_OFFSETS = {"tohost": 0xF00, "fromhost": 0xF40}
 
@@ -24,6 +29,9 @@ _RVC_MACRO = r""".macro rvc instruction:vararg // Nothing else is compressed.
 def start(c: Choices) -> str:
     offsets = _HOST_OFFSETS | {f"{m}_vectors": _HANDLER_OFFSETS[m] for m in c.handler_registers}
     lines = [_PREAMBLE, *([_RVC_MACRO] if c.compressed else [])]
+    for name, group in EXTENSIONS.items():  # The assembler is told only of whole extensions.
+        if not c.has(name) and any(each in c.instructions for each in group):
+            lines.append(f".option arch, +{name}")
     lines += [f".set {name}, _start + {offset:#x}" for name, offset in offsets.items()]
     lines.append("_start:")
     if c.portable:  # Spike starts differently, so shrinking must leave all this.
@@ -38,16 +46,25 @@ def first_pieces(c: Choices) -> list[str]:
     pieces = [] if c.portable else _open_pmp(c)
     for m in c.handler_registers if c.traps else ():
         pieces.append(f"lla {c.counter}, {m}_vectors\ncsrw {m}tvec, {c.counter}")
+    if c.traps and (plic := c.device("plic")) is not None:
+        pieces.append(_open_plic(c, plic))
     pieces += [f"li {register}, {c.number(c.xlen):#x}" for register in c.free]
     return pieces + [f"li {register}, {c.pointer():#x}" for register in c.pointers]
+
+
+def _open_plic(c: Choices, plic: int) -> str:
+    """Lets the UART interrupt both modes."""
+    stores = (f"li {c.resume}, {plic + at:#x}\nsw {c.counter}, 0({c.resume})" for at in PLIC_SET_UP)
+    return "\n".join([f"li {c.counter}, -1", *stores])
 
 
 def _open_pmp(c: Choices) -> list[str]:
     return [paging.open_pmp(c)] if c.hart.pmp_entries else []
 
 
-def finish(c: Choices) -> str:
-    return f"finish:\nlla {c.resume}, tohost\nli {c.counter}, 1\nsw {c.counter}, 0({c.resume})\nj ."
+def exit_with(c: Choices, status: int) -> str:
+    store = f"li {c.counter}, {status << 1 | 1}\nsw {c.counter}, 0({c.resume})"
+    return f"lla {c.resume}, tohost\n{store}\nj ."
 
 
 def enter_machine_mode(c: Choices) -> str:

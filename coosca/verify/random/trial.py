@@ -48,7 +48,7 @@ class Trial:
         )
         records = np.frombuffer(b"".join(batches), dtype=np.dtype(Retirement))
         if not _passed(result):
-            reason = result.message or f"It exited with status {result.exit_code}."
+            reason = result.message or "The timer's interrupt was taken before the software one."
             return Verdict(Coverage.of(records, platform.hart), reason, result.outcome)
         if not self.against_spike:
             return Verdict(Coverage.of(records, platform.hart))
