@@ -15,7 +15,6 @@ from coosca.core.fields import (
     TRAP_VALUE,
     TRAPPED,
     Operand,
-    encoding,
 )
 from coosca.core.place import Place
 from coosca.core.stages import Execute
@@ -194,7 +193,7 @@ class Brick:
 
     def refuse(self, m: Module, stage: Stage) -> None:
         """Make the instruction in `stage` illegal."""
-        self.trap(m, stage, Cause.ILLEGAL_INSTRUCTION, encoding(stage))
+        self.trap(m, stage, Cause.ILLEGAL_INSTRUCTION)
 
     def refetch(self, m: Module, reason: str) -> None:
         """Start the instructions after the committing one again, so they see what it changed."""

@@ -12,6 +12,7 @@ class FetchFault(enum.Enum, shape=2):
     NONE = 0
     ACCESS = 1
     PAGE = 2
+    MISSED = 3  # no trap: the block was not in the cache, and must be fetched again
 
 
 class Transfer(enum.Enum, shape=3):
@@ -76,7 +77,8 @@ STORE_VALUE = Field("store_value", WORD)
 # Traps. A trapped instruction travels on to the commit stage, and does nothing on its way.
 TRAPPED = Field("trapped", 1, optional=True)
 TRAP_CAUSE = Field("trap_cause", data.StructLayout({"code": 5, "interrupt": 1}), optional=True)
-TRAP_VALUE = Field("trap_value", WORD, optional=True)
+TRAP_VALUE = Field("trap_value", WORD, optional=True)  # when zero, the cause decides tval
+TVAL = Field("tval", WORD)
 HOSTED = Field("hosted", 1, optional=True)  # the host's doing, which the program must not notice
 CSR_CHANGED = Field("csr_changed", data.StructLayout({"number": 12, "valid": 1}), optional=True)
 

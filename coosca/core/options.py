@@ -2,7 +2,7 @@
 
 from coosca.errors import DesignError
 
-BLOCK_RAM = {"no_rw_check": 1}
+BLOCK_RAM = {"ram_style": "block", "no_rw_check": 1}
 """Attributes for a memory whose user copes with reading a word while it is written.
 
 Without them, synthesis wraps an FPGA's block RAM in slow logic to define that case.

@@ -25,10 +25,9 @@ class Unit(Brick):
 
     stage: Stage
     """While building, the stage that `compute` has reached."""
-    immediate: Any
-    """The instruction's signed immediate: a Value in `compute`, and an int in `model`."""
     computed: Value
     """Once built, what `compute` returned."""
+    _model_immediate: int | None = None
 
     def __init__(self, *, at: type[Stage] | None = None, late: type[Stage] | None = None) -> None:
         self.at = at or self.at
@@ -51,6 +50,11 @@ class Unit(Brick):
     # For use in `compute`.
 
     @property
+    def immediate(self) -> Any:
+        """The instruction's signed immediate: a Value in `compute`, and an int in `model`."""
+        return self.stage[IMMEDIATE] if self._model_immediate is None else self._model_immediate
+
+    @property
     def active(self) -> Value:
         """Whether the instruction in `self.stage` is this unit's to execute."""
         return self.stage.valid & ~self.stage[TRAPPED] & self._chosen
@@ -64,6 +68,11 @@ class Unit(Brick):
                 f"in {self.core.commit}, and may be undone until then. Give it `at = Commit`."
             )
         return self.active & self.stage.leaving & ~self.stage.outgoing(TRAPPED)
+
+    @property
+    def is_late_copy(self) -> bool:
+        """Whether this is the second copy, which only sees instructions that read a register."""
+        return self.late is not None and self._first_stage is not self.core.stage(self.at)
 
     def is_(self, *instructions: Instruction) -> Value:
         """Tells `instructions` from this unit's others."""
@@ -86,7 +95,8 @@ class Unit(Brick):
                 "Add a stage, or start the unit in an earlier one."
             )
         fields = [Field(f"{self.name}_{n}", value.shape()) for n, value in enumerate(values)]
-        m.d.comb += [self.stage.provide(*pair) for pair in zip(fields, values, strict=True)]
+        with m.If(self._chosen):
+            m.d.comb += [self.stage.provide(*pair) for pair in zip(fields, values, strict=True)]
         self.stage = self.core.stages[self.stage.index + 1]
         return [self.stage[field] for field in fields]
 
@@ -132,7 +142,7 @@ class Unit(Brick):
 
     def run_model(self, instruction: Instruction, word: int, rs1: int, rs2: int) -> int:
         """What `model` makes of this instruction word."""
-        self.instruction, self.immediate = instruction, instruction.immediate.extract(word)
+        self.instruction, self._model_immediate = instruction, instruction.immediate.extract(word)
         result = self.model(rs1, rs2)
         if result is None and not instruction.writes_rd:
             return 0
@@ -152,8 +162,9 @@ class Unit(Brick):
         return registers is not None and self.stage is registers.read_stage
 
     def _build_copy(self, m: Module, stage: Stage, has_operands: Value) -> None:
-        self.stage, self._has_operands = stage, has_operands
-        self.immediate = stage[IMMEDIATE]
+        self.stage = self._first_stage = stage
+        self._has_operands = has_operands
+        self._model_immediate = None
         # Results are forwarded into the registers after a stage, so in the first they are missing.
         read = stage.outgoing if self._where_registers_are_read else stage.__getitem__
         if self._where_registers_are_read:

@@ -1,12 +1,11 @@
 """Area and clock of the core alone, for comparing designs with each other and with other cores."""
 
-from amaranth.back import rtlil
-
 from coosca.export.netlist import explaining_faults, prepare
 from coosca.export.tops import CoreTop
 from coosca.synthesize.families import ECP5
 from coosca.synthesize.flow import Flow
 from coosca.synthesize.report import Report
+from coosca.synthesize.rtlil import to_rtlil
 from coosca.system import SoC
 from coosca.system.blame import blaming_the_design
 
@@ -22,7 +21,7 @@ def measure_core(soc: SoC, *, seed: int = 1, route: bool = True, parts: bool = T
     top = CoreTop(soc)
     with blaming_the_design(), explaining_faults():
         design = prepare(top, "top", top.ports)
-        text, _ = rtlil.convert_fragment(design, name="top")
+        text = to_rtlil(design)
     flow = Flow(ECP5, design, {"top.il": text})
     report = flow.measure(parts=parts)
     if route:

@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
-from amaranth.back import rtlil
-
 from coosca.errors import CooscaError
 from coosca.export.netlist import explaining_faults
 from coosca.synthesize.board import Board
@@ -15,6 +13,7 @@ from coosca.synthesize.families import XILINX
 from coosca.synthesize.flow import Flow
 from coosca.synthesize.programs import run_program
 from coosca.synthesize.report import Report
+from coosca.synthesize.rtlil import to_rtlil
 from coosca.system import SoC
 from coosca.system.blame import blaming_the_design
 from coosca.tools import replacing, run_tool, working, write_atomically
@@ -34,7 +33,7 @@ def prepare_flow(board: Board, soc: SoC) -> tuple[Flow, Mapping[str, str]]:
     wanted = (".il", ".lpf", ".pcf", ".cst")
     files = {name: text for name, text in plan.files.items() if name.endswith(wanted)}
     if board.family is XILINX:
-        files["top.il"], _ = rtlil.convert_fragment(platform._design, name="top")
+        files["top.il"] = to_rtlil(platform._design)
     if black_boxes := board.memory.black_boxes(width):
         files["black_boxes.v"] = black_boxes
     return Flow(board.family, platform._design, files), plan.files

@@ -8,13 +8,11 @@ from amaranth import Cat, Const, Module, Mux, Shape, Value
 from coosca.core.brick import Brick
 from coosca.core.decode import logic
 from coosca.core.fields import (
-    FAULT_IN_SECOND_HALF,
     FETCH_FAULT,
     IMMEDIATE,
     INSTRUCTION,
     OPERAND_1,
     OPERAND_2,
-    PC,
     RD_INDEX,
     WRITES_RD,
     FetchFault,
@@ -113,8 +111,7 @@ class Decoder(Brick):
 
     def _raise_fetch_faults(self, m: Module) -> None:
         stage = self.stage
-        address = stage[PC] + 2 * stage[FAULT_IN_SECOND_HALF]
         with m.If(stage[FETCH_FAULT] == FetchFault.PAGE):
-            self.trap(m, stage, Cause.FETCH_PAGE_FAULT, address)
+            self.trap(m, stage, Cause.FETCH_PAGE_FAULT)
         with m.If(stage[FETCH_FAULT] == FetchFault.ACCESS):
-            self.trap(m, stage, Cause.FETCH_ACCESS_FAULT, address)
+            self.trap(m, stage, Cause.FETCH_ACCESS_FAULT)

@@ -15,15 +15,19 @@ class Alu(Unit):
         compares = self.is_(base.SLT, base.SLTI, base.SLTU, base.SLTIU)
         subtracts = self.is_(base.SUB, base.SUBW, base.SLT, base.SLTI, base.SLTU, base.SLTIU)
         a, b, total, result = (Signal(self.xlen, name=name) for name in ("a", "b", "sum", "result"))
+        operand = Mux(uses_rs2, rs2, self.immediate)
         m.d.comb += [
-            a.eq(Mux(self.is_(base.LUI, base.AUIPC), self._upper_base(), rs1)),
-            b.eq(Mux(uses_rs2, rs2, self.immediate)),
+            a.eq(rs1),
             # One adder does both, as a - b is a + ~b + 1. The extra low bits make the carry in.
-            total.eq((Cat(subtracts, a) + Cat(subtracts, Mux(subtracts, ~b, b)))[1:]),
+            b.eq(Mux(subtracts, ~operand, operand)),
+            total.eq((Cat(subtracts, a) + Cat(subtracts, b))[1:]),
         ]
+        if not self.is_late_copy:
+            with m.If(self.is_(base.LUI, base.AUIPC)):
+                m.d.comb += a.eq(Mux(self.is_(base.AUIPC), self.stage[PC], 0))
         # When the signs differ the difference may overflow, but then the signs alone decide.
-        unsigned = self.is_(base.SLTU, base.SLTIU)
-        less = Mux(a[-1] == b[-1], total[-1], Mux(unsigned, b[-1], a[-1]))
+        signs_differ = a[-1] == b[-1]
+        less = Mux(signs_differ, a[-1] ^ self.is_(base.SLTU, base.SLTIU), total[-1])
 
         with m.If(compares):
             m.d.comb += result.eq(less)
@@ -36,6 +40,3 @@ class Alu(Unit):
         with m.Else():
             m.d.comb += result.eq(self.word_form(total, base.ADDW, base.ADDIW, base.SUBW))
         return result
-
-    def _upper_base(self) -> Value:
-        return Mux(self.is_(base.AUIPC), self.stage[PC], 0)

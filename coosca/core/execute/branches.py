@@ -1,6 +1,6 @@
 """Branches and jumps, and the check on what was predicted for them."""
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 
 from coosca.core.fields import (
     FOLLOWING_PC,
@@ -12,43 +12,49 @@ from coosca.core.fields import (
     TAKEN,
     TARGET,
     TRANSFER,
+    Operand,
     Transfer,
 )
 from coosca.core.unit import Unit
-from coosca.isa import Cause, base
+from coosca.isa import Cause, Instruction, base
+from coosca.pipeline import Stage
 
 
 class Branches(Unit):
     instructions = [base.JAL, base.JALR, *base.BRANCHES]
 
+    def operand_stage(self, instruction: Instruction, operand: Operand) -> type[Stage]:
+        # The target has one adder, so only a branch's condition can be left until late.
+        return self.at if instruction is base.JALR else self.late or self.at
+
     def build(self, m: Module) -> None:
         self._classify(m)
         super().build(m)
-        stage = self.core.stage(self.at)
-        with m.If(stage[PREDICTED_TAKEN] & (stage[TRANSFER] == Transfer.NONE)):
-            m.d.comb += stage.redirect(stage[FOLLOWING_PC], "predicted a non-branch", rank=1)
 
     def compute(self, m: Module, rs1: Value, rs2: Value) -> Value:
-        stage = self.stage
-        taken, target, wrong = Signal(), Signal(self.xlen), Signal()
-        origin = Mux(self.is_(base.JALR), rs1, stage[PC])
-        wrong_target = target != stage[PREDICTED_TARGET]
-        m.d.comb += [
-            taken.eq(self.is_(base.JAL, base.JALR) | self._condition(rs1, rs2)),
-            target.eq((origin + self.immediate) & ~1),
-            wrong.eq(Mux(stage[PREDICTED_TAKEN], ~taken | wrong_target, taken)),
-        ]
+        stage, predicted = self.stage, self.stage[PREDICTED_TAKEN]
+        taken, wrong_way = Signal(), Signal()
+        if not self.is_late_copy:
+            target = Mux(self.is_(base.JALR), rs1, stage[PC]) + self.immediate
+            m.d.comb += stage.amend(TARGET, Cat(0, target[1 : self.xlen]))
+            m.d.comb += wrong_way.eq(predicted & (stage[TRANSFER] == Transfer.NONE))
+        target = stage.outgoing(TARGET)
+
+        m.d.comb += taken.eq(self.is_(base.JAL, base.JALR) | self._condition(rs1, rs2))
         with m.If(self.active):
-            m.d.comb += [stage.amend(TAKEN, taken), stage.amend(TARGET, target)]
-            with m.If(wrong):
-                onwards = Mux(taken, target, stage[FOLLOWING_PC])
-                m.d.comb += stage.redirect(onwards, "branch mispredicted", rank=1)
-            with m.If(stage.leaving):
-                m.d.comb += self.count("branch").eq(1)
+            m.d.comb += [stage.amend(TAKEN, taken), wrong_way.eq(taken != predicted)]
+            m.d.comb += self.count("branch").eq(stage.leaving)
             if "c" not in self.core.hart.extensions:
                 with m.If(taken & target[1]):
                     self.trap(m, stage, Cause.MISALIGNED_FETCH, target)
-        return stage[FOLLOWING_PC]
+
+        wrong_target = Const(0)
+        if stage is self.core.stage(self.late or self.at):
+            wrong_target = predicted & stage.outgoing(TAKEN) & (target != stage[PREDICTED_TARGET])
+        with m.If(wrong_way | wrong_target):
+            onwards = Mux(predicted & ~wrong_target, stage[FOLLOWING_PC], target)
+            m.d.comb += stage.redirect(onwards, "branch mispredicted", rank=1)
+        return Const(0) if self.is_late_copy else stage[FOLLOWING_PC]
 
     def _condition(self, rs1: Value, rs2: Value) -> Value:
         # Flipping both sign bits makes the unsigned comparator compare signed numbers.

@@ -6,6 +6,7 @@ from coosca.core.unit import Unit
 from coosca.isa.multiply import DIV, DIVISIONS, DIVUW, DIVW, REM, REMU, REMUW, REMW
 
 _WORD_FORMS = (DIVW, DIVUW, REMW, REMUW)
+_PARTS = ("dividend", "divisor", "result")
 
 
 class Divider(Unit):
@@ -24,31 +25,36 @@ class Divider(Unit):
         raise NotImplementedError
 
     def compute(self, m: Module, rs1: Value, rs2: Value) -> Value:
-        first_cycle, start = self.start(m), Signal()
-        dividend, dividend_negative = self._magnitude(m, rs1)
-        divisor, divisor_negative = self._magnitude(m, rs2)
-        m.d.sync += start.eq(first_cycle)
+        word, signed = self.is_(*_WORD_FORMS), self.is_(DIV, REM, DIVW, REMW)
+        rs1_negative, rs2_negative = (signed & Mux(word, rs[31], rs[-1]) for rs in (rs1, rs2))
+        dividend, divisor, result = (Signal(self.xlen, name=name) for name in _PARTS)
+        first_cycle, second_cycle, start, finished = self.start(m), Signal(), Signal(), Signal()
+        m.d.sync += [second_cycle.eq(first_cycle), start.eq(second_cycle)]
         quotient, remainder, done = self.divide(m, start, dividend, divisor)
 
-        wants_remainder = self.is_(REM, REMU, REMW, REMUW)
-        quotient_negative = (dividend_negative ^ divisor_negative) & divisor.any()
-        negative, result, finished = Signal(), Signal(self.xlen), Signal()
-        m.d.sync += [
-            negative.eq(Mux(wants_remainder, dividend_negative, quotient_negative)),
-            result.eq(_negated(Mux(wants_remainder, remainder, quotient), negative)),
-            finished.eq(done & ~start & ~first_cycle),
-        ]
+        # One negator takes the sign off each operand in turn, and then puts one on the result.
+        value, negative = Signal(self.xlen), Signal()
+        with m.If(first_cycle):
+            m.d.comb += [value.eq(rs1), negative.eq(rs1_negative)]
+        with m.Elif(second_cycle):
+            m.d.comb += [value.eq(rs2), negative.eq(rs2_negative)]
+        with m.Elif(self.is_(REM, REMU, REMW, REMUW)):
+            m.d.comb += [value.eq(remainder), negative.eq(rs1_negative)]
+        with m.Else():
+            m.d.comb += value.eq(quotient)
+            m.d.comb += negative.eq((rs1_negative ^ rs2_negative) & divisor.any())
+        signed_anew = Mux(negative, ~value, value) + negative
+        magnitude = Mux(word, signed_anew[:32], signed_anew)
+
+        with m.If(first_cycle):
+            m.d.sync += dividend.eq(magnitude)
+        with m.If(second_cycle):
+            m.d.sync += divisor.eq(magnitude)
+        with m.If(self.active):
+            m.d.sync += result.eq(signed_anew)
+            m.d.sync += finished.eq(done & ~first_cycle & ~second_cycle & ~start)
         self.wait_until(m, finished & ~first_cycle)
         return self.word_form(result, *_WORD_FORMS)
-
-    def _magnitude(self, m: Module, operand: Value) -> tuple[Value, Value]:
-        """The operand without its sign, a cycle later, and that sign."""
-        word, signed = self.is_(*_WORD_FORMS), self.is_(DIV, REM, DIVW, REMW)
-        negative = signed & Mux(word, operand[31], operand[-1])
-        extended = Cat(operand[:32], Mux(word, negative.replicate(self.xlen - 32), operand[32:]))
-        magnitude = Signal(self.xlen)
-        m.d.sync += magnitude.eq(_negated(extended, negative))
-        return magnitude, negative
 
 
 class SerialDivider(Divider):
@@ -90,7 +96,3 @@ class EarlyOutDivider(SerialDivider):
             m.d.sync += [quotient.eq(quotient << 8), steps_left.eq(steps_left - 8)]
         with m.Else():
             super().step(m, quotient, remainder, divisor, steps_left)
-
-
-def _negated(value: Value, when: Value) -> Value:
-    return Mux(when, ~value, value) + when

@@ -1,6 +1,6 @@
 """The multiplications of the M extension."""
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Mux, Signal, Value, signed
 
 from coosca.core.unit import Unit
 from coosca.isa.multiply import MUL, MULH, MULHSU, MULTIPLICATIONS, MULW
@@ -51,17 +51,15 @@ class PipelinedMultiplier(Multiplier):
     def compute(self, m: Module, rs1: Value, rs2: Value) -> Value:
         xlen, half = self.xlen, self.xlen // 2
         rs1_negative, rs2_negative = self.negative(rs1, rs2)
-        # Read as unsigned, a negative operand is too large by 2**xlen, and the high half of the
-        # product is too large by the other operand.
-        excess = (Mux(rs1_negative, rs2, 0) + Mux(rs2_negative, rs1, 0))[:xlen]
-        products = [a * b for a in (rs1[:half], rs1[half:]) for b in (rs2[:half], rs2[half:])]
-        bottom, cross, other_cross, top, excess = self.next_stage(m, *products, excess)
+        halves_1 = (rs1[:half], Cat(rs1[half:], rs1_negative).as_signed())
+        halves_2 = (rs2[:half], Cat(rs2[half:], rs2_negative).as_signed())
+        products = [a * b for a in halves_1 for b in halves_2]
+        bottom, cross, other_cross, top = self.next_stage(m, *products[:3], products[3][:xlen])
 
-        middle = Signal(half + 2)
-        m.d.comb += middle.eq(bottom[half:] + cross[:half] + other_cross[:half])
+        middle = Signal(signed(xlen + 2))
+        m.d.comb += middle.eq(bottom[half:] + cross + other_cross)
         with m.If(self.wants_low_half):
             self.finish(m, self.word_form(Cat(bottom[:half], middle[:half]), MULW))
-        carried = cross[half:] + other_cross[half:] + middle[half:]
-        top, carried = self.next_stage(m, (top - excess)[:xlen], carried)
+        top, carried = self.next_stage(m, top, middle[half:].as_signed())
 
         return top + carried

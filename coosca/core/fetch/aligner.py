@@ -83,10 +83,10 @@ class Aligner(Brick):
             stage.provide(FOLLOWING_PC, following_pc(stage)),
             stage.provide(INSTRUCTION, Cat(first_half, Mux(high, second.low, head.high))),
             stage.provide(FETCH_FAULT, last.fault),
-            stage.provide(FAULT_IN_SECOND_HALF, straddles),
+            stage.provide(FAULT_IN_SECOND_HALF, straddles & (second.fault != FetchFault.NONE)),
             stage.provide(PREDICTED_TAKEN, taken),
         ]
-        self._repair(m, misfit)
+        self._fetch_again(m, misfit, last.fault == FetchFault.MISSED)
 
         used_up = Mux(stage.leaving, straddles + (ends_high | taken), 0)
         m.d.sync += [
@@ -120,14 +120,23 @@ class Aligner(Brick):
         m.d.comb += [read.addr.eq(place) for read, place in zip(reads, places, strict=True)]
         return [read.data for read in reads]
 
-    def _repair(self, m: Module, misfit: Value) -> None:
-        """A prediction ended in the middle of an instruction: fetch that again, unpredicted."""
-        repairing = Signal()
-        with m.If(self.core[ProgramCounter].changes):
-            m.d.sync += repairing.eq(self.stage.valid & misfit)
+    def _fetch_again(self, m: Module, misfit: Value, missed: Value) -> None:
+        """Go back to an instruction that missed the cache, or that a prediction ended inside.
+
+        The latter is fetched unpredicted. Deciding takes a cycle, to keep it off the fetch's path.
+        """
+        stage, again, was_misfit, repairing = self.stage, Signal(), Signal(), Signal()
         with m.If(misfit):
-            m.d.comb += self.stage.retry(
-                self.stage[PC], "prediction inside an instruction", rank=-9
-            )
+            m.d.comb += stage.stall("prediction inside an instruction")
+        with m.Elif(missed):
+            m.d.comb += stage.stall("instruction cache miss")
+        m.d.sync += [
+            again.eq(stage.valid & (misfit | missed) & ~stage.flushed),
+            was_misfit.eq(misfit),
+        ]
+        with m.If(again):
+            m.d.comb += stage.retry(stage[PC], "fetch again", rank=-9)
+        with m.If(self.core[ProgramCounter].changes):
+            m.d.sync += repairing.eq(again & was_misfit)
         with m.If(repairing):
             m.d.comb += self.fetch.amend(DISTRUSTED, 1)

@@ -3,7 +3,7 @@
 from amaranth import Module, Mux, Signal, Value
 
 from coosca.core.brick import Brick
-from coosca.core.fields import COMPRESSED, FETCH_ADDRESS, FOLLOWING_PC, PC
+from coosca.core.fields import COMPRESSED, FAULT_IN_SECOND_HALF, FETCH_ADDRESS, FOLLOWING_PC, PC
 from coosca.core.stages import Fetch
 from coosca.pipeline import Stage
 
@@ -41,5 +41,6 @@ class ProgramCounter(Brick):
 
 
 def following_pc(stage: Stage) -> Value:
-    """The address just past the instruction in `stage`."""
-    return (stage[PC] + Mux(stage.outgoing(COMPRESSED), 2, 4))[: len(stage[PC])]
+    """The address just past the instruction in `stage`, or that of its half that faulted."""
+    short = stage.outgoing(COMPRESSED) | stage.outgoing(FAULT_IN_SECOND_HALF)
+    return (stage[PC] + Mux(short, 2, 4))[: len(stage[PC])]

@@ -51,13 +51,12 @@ class ReturnStack(Brick):
         with m.If(fetch.moving):
             m.d.sync += kind.eq(self.predicted)
         # After a redirect, go back to how the stack was at that instruction, and redo its part.
-        for stage in self.core.stages[self.core.decoder.stage.index : self.core.commit.index + 1]:
+        for stage in self.core.stages[fetch.index + 1 : self.core.commit.index + 1]:
             with m.If(stage.redirecting):
-                m.d.sync += [
-                    base.eq(stage[remembered]),
-                    kind.eq(stage[TRANSFER]),
-                    link.eq(stage[FOLLOWING_PC]),
-                ]
+                m.d.sync += [base.eq(stage[remembered]), kind.eq(Transfer.NONE)]
+                if stage.index >= self.core.decoder.stage.index:
+                    with m.If(stage.leaving):
+                        m.d.sync += [kind.eq(stage[TRANSFER]), link.eq(stage[FOLLOWING_PC])]
 
     def _widened(self, stored: Value) -> Value:
         return Cat(Const(0, 1), stored, self.core.stage(Fetch)[PC][self.reach :])

@@ -7,7 +7,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.utils import exact_log2
 
 from coosca.core.brick import Brick
-from coosca.core.fields import ACCESS, ADDRESS, OPERAND_1, Operand
+from coosca.core.fields import ACCESS, OPERAND_1, Operand
 from coosca.core.stages import Commit, Execute
 from coosca.isa import Cause, Instruction
 from coosca.pipeline import Stage
@@ -28,9 +28,9 @@ def access_trap(brick: Brick, m: Module, stage: Stage, load: Cause, store: Cause
     """Trap the access in `stage`. AMOs and cache-block instructions fault as stores."""
     access = stage[ACCESS]
     with m.If(access.write | access.cache_block):
-        brick.trap(m, stage, store, stage[ADDRESS])
+        brick.trap(m, stage, store)
     with m.Elif(access.read):
-        brick.trap(m, stage, load, stage[ADDRESS])
+        brick.trap(m, stage, load)
 
 
 def access_fault(brick: Brick, m: Module, stage: Stage) -> None:

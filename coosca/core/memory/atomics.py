@@ -35,7 +35,9 @@ class Atomics(MemoryBrick):
         loaded, stored = Signal(self.xlen), Signal(self.xlen)
         writing, failed = Signal(), Signal()
         reserved = self._reservation(m, address)
-        m.d.comb += request(bus, address, access.size, writing, stored)
+        m.d.comb += request(bus, address, Cat(access.size[0], 1), writing, stored)
+
+        modified = self._modify(m, loaded)
 
         with m.FSM() as fsm:
             with m.State("idle"):
@@ -59,9 +61,11 @@ class Atomics(MemoryBrick):
                     word = Mux(upper_word, bus.read_data[32:], bus.read_data)
                     m.d.sync += loaded.eq(self._sized(word))
                     with m.If(access.write & ~bus.error):
-                        m.next = "modify"
+                        m.next = "compare"
+            with m.State("compare"):
+                m.next = "modify"
             with m.State("modify"):
-                m.d.sync += [writing.eq(1), stored.eq(self._modify(m, loaded))]
+                m.d.sync += [writing.eq(1), stored.eq(modified)]
                 m.next = "ask"
             with m.State("done"):
                 with m.If(failed):
@@ -87,23 +91,28 @@ class Atomics(MemoryBrick):
         return Mux(is_word, value[:32].as_signed(), value.as_signed()).as_unsigned()
 
     def _modify(self, m: Module, loaded: Value) -> Value:
-        operand, result = Signal(self.xlen), Signal(self.xlen)
+        """The value to store. One adder also compares, which takes a cycle more."""
+        operand, result, keeps_old = Signal(self.xlen), Signal(self.xlen), Signal()
         m.d.comb += operand.eq(self._sized(self.core.commit[RS2]))
-        signed = self._is(atomic.AMOMIN, atomic.AMOMAX)
-        less = (loaded < operand) ^ (signed & (loaded[-1] ^ operand[-1]))
         compares = self._is(atomic.AMOMIN, atomic.AMOMAX, atomic.AMOMINU, atomic.AMOMAXU)
+        total = loaded + Mux(compares, ~operand, operand)
+        signs_differ = self._is(atomic.AMOMIN, atomic.AMOMAX) & (loaded[-1] ^ operand[-1])
+        greater = total[self.xlen] ^ signs_differ
+        with m.If(self.holds(self.core.commit)):
+            m.d.sync += keeps_old.eq(
+                compares & (greater == self._is(atomic.AMOMAX, atomic.AMOMAXU))
+            )
+
         with m.If(self._is(atomic.AMOADD)):
-            m.d.comb += result.eq(loaded + operand)
+            m.d.comb += result.eq(total)
         with m.Elif(self._is(atomic.AMOXOR)):
             m.d.comb += result.eq(loaded ^ operand)
         with m.Elif(self._is(atomic.AMOAND)):
             m.d.comb += result.eq(loaded & operand)
         with m.Elif(self._is(atomic.AMOOR)):
             m.d.comb += result.eq(loaded | operand)
-        with m.Elif(compares & (less ^ self._is(atomic.AMOMAX, atomic.AMOMAXU))):
-            m.d.comb += result.eq(loaded)
         with m.Else():
-            m.d.comb += result.eq(operand)
+            m.d.comb += result.eq(Mux(keeps_old, loaded, operand))
         return result
 
     def _reservation(self, m: Module, address: Value) -> Value:

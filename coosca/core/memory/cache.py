@@ -1,5 +1,6 @@
 """What the instruction and data caches share: their shape, their RAMs, and moving a line."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
@@ -51,6 +52,9 @@ class Cache(Brick):
     def tag_of(self, address: Value) -> Value:
         return address[exact_log2(self.line * self.sets) : ADDRESS_BITS]
 
+    def line_of(self, address: Value) -> Value:
+        return address[exact_log2(self.line) : ADDRESS_BITS]
+
     def row_of(self, address: Value) -> Value:
         """Where the word at `address` is, within a way."""
         return Cat(self.word_of(address), self.set_of(address))
@@ -86,9 +90,6 @@ class Ways:
         """For each way, whether it holds `address`."""
         return Cat(entry.valid & (entry.tag == self._cache.tag_of(address)) for entry in self.tags)
 
-    def word(self, ways: Value) -> Value:
-        return any_of(Mux(hit, word, 0) for hit, word in zip(ways, self.words, strict=True))
-
     def _build_way(self, m: Module, way: int, byte_writes: bool) -> None:
         cache = self._cache
         tags = Memory(shape=self.new_tag.shape(), depth=cache.sets, init=[], attrs=BLOCK_RAM)
@@ -123,11 +124,10 @@ class Burst:
         self.finished = bus.done & self.answered.all()
         self.failed = spoiled | bus.error
         offset_bits = exact_log2(cache.xlen // 8)
-        line = address[exact_log2(cache.line) :]
         with m.If(active):
             m.d.comb += [
                 bus.valid.eq(~all_asked),
-                bus.address.eq(Cat(Const(0, offset_bits), self.asked, line)),
+                bus.address.eq(Cat(Const(0, offset_bits), self.asked, cache.line_of(address))),
                 bus.size.eq(offset_bits),
                 bus.mask.eq(-1),
                 bus.following.eq(~self.asked),
@@ -138,6 +138,10 @@ class Burst:
                 m.d.sync += [self.answered.eq(self.answered + 1), spoiled.eq(self.failed)]
             with m.If(self.finished):
                 m.d.sync += [all_asked.eq(0), spoiled.eq(0)]
+
+
+def pick(one_hot: Value, values: Sequence[Value]) -> Value:
+    return any_of(Mux(chosen, value, 0) for chosen, value in zip(one_hot, values, strict=True))
 
 
 def lowest_one(bits: Value) -> Value:

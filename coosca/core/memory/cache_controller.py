@@ -9,10 +9,9 @@ from amaranth.utils import exact_log2
 
 from coosca.bus import ADDRESS_BITS, Bus
 from coosca.core.fields import PHYSICAL_ADDRESS
-from coosca.core.memory.cache import Burst, Ways, lowest_one, way_number
+from coosca.core.memory.cache import Burst, Ways, lowest_one, pick, way_number
 from coosca.core.memory.replacement import Use
 from coosca.core.options import BLOCK_RAM
-from coosca.pipeline import any_of
 
 if TYPE_CHECKING:
     from coosca.core.memory.data_cache import DataCache
@@ -37,6 +36,7 @@ class CacheController:
         self.job = Signal(Job)
         self.request = Bus(cache.xlen).create(path=("request",))
         self.way = Signal(cache.ways)
+        self.word = Signal(cache.xlen)  # what was read from that way
         self.line = Signal(ADDRESS_BITS)  # the line that is on the bus
         self.dirty, self.victim = Signal(cache.ways), Signal(cache.ways)
         self.replacing, self.cleaned = Signal(), Signal()
@@ -140,7 +140,7 @@ class CacheController:
         with m.Elif(self.way.any()):
             self._write_word(m, request.write, self.cache.row_of(request.address))
             m.d.comb += [ways.write_mask.eq(request.mask), ways.write_data.eq(request.write_data)]
-            self._respond(m, ways.word(self.way), 0)
+            self._respond(m, self.word, 0)
         with m.Else():
             m.d.comb += [evicted.eq(self.victim), self.replacing.eq(1)]
             m.d.comb += self.cache.count("data cache refill").eq(1)
@@ -148,7 +148,7 @@ class CacheController:
             m.next = "refill"
 
         with m.If((evicted & dirty).any()):
-            tag = any_of(Mux(way, old.tag, 0) for way, old in zip(evicted, ways.tags, strict=True))
+            tag = pick(evicted, [old.tag for old in ways.tags])
             m.d.sync += [self.way.eq(evicted), self.line.eq(request.address)]
             m.d.sync += self.cache.tag_of(self.line).eq(tag)
             m.d.comb += ways.read_row.eq(self._row(Const(0, 8)))
@@ -159,7 +159,7 @@ class CacheController:
         m.d.comb += [
             self.ways.read_row.eq(self._row(burst.asked + (bus.valid & bus.ready))),
             bus.write.eq(1),
-            bus.write_data.eq(self.ways.word(self.way)),
+            bus.write_data.eq(self.word),
         ]
         with m.If(burst.finished):
             m.d.comb += [self.cleaned.eq(1), self.cache.count("data cache write-back").eq(1)]

@@ -4,7 +4,7 @@ from amaranth import Module, Mux, Signal, Value
 
 from coosca.core.fields import ACCESS, ADDRESS, PHYSICAL_ADDRESS, RS2, TRAPPED
 from coosca.core.memory.access import lane_mask, to_lanes
-from coosca.core.memory.cache import Cache, Ways, way_number
+from coosca.core.memory.cache import Cache, Ways, pick, way_number
 from coosca.core.memory.cache_controller import CacheController
 from coosca.core.memory.port import DataPort
 from coosca.core.stages import MemoryAccess
@@ -39,8 +39,11 @@ class DataCache(Cache, DataPort):
         m.d.comb += ways.read_row.eq(self.row_of(next_address))
         m.d.comb += lookup.provide(hit_ways, ways.hits(lookup.outgoing(PHYSICAL_ADDRESS)))
         self.check_address(m, lookup)
+        self._controller = controller = CacheController(self, ways, storing)
+        chosen = Mux(controller.idle, lookup[hit_ways], controller.way)
+        m.d.comb += controller.word.eq(pick(chosen, ways.words))
         with m.If(lookup[ACCESS].plain):
-            self.deliver(m, lookup, ways.word(lookup[hit_ways]))
+            self.deliver(m, lookup, controller.word)
 
         address = commit[PHYSICAL_ADDRESS]
         m.d.comb += [
@@ -56,8 +59,7 @@ class DataCache(Cache, DataPort):
         with m.If(missed & commit[ACCESS].read):
             self.refetch(m, "load missed")
 
-        self._controller = CacheController(self, ways, storing)
-        self._controller.build(m, accessing & hit, way_number(commit[hit_ways]))
+        controller.build(m, accessing & hit, way_number(commit[hit_ways]))
         self._wait_for_fresh_data(m, storing)
 
     def merge(self, m: Module) -> None:

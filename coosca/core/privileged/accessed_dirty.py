@@ -5,7 +5,7 @@ from dataclasses import replace
 from amaranth import Module, Mux, Signal
 
 from coosca.core.brick import Brick
-from coosca.core.fields import ACCESS, HOSTED, PC, TRAP_CAUSE, TRAP_VALUE, TRAPPED
+from coosca.core.fields import ACCESS, HOSTED, PC, TRAP_CAUSE, TRAPPED, TVAL
 from coosca.core.memory.access import request
 from coosca.core.memory.port import DataPort
 from coosca.core.privileged.machine import MachineMode
@@ -38,7 +38,7 @@ class AccessedDirtyUpdate(Brick):
     def build(self, m: Module) -> None:
         commit, machine, walker = self.core.commit, self.core[MachineMode], self.core[Walker]
         client, result, bus = walker.client(), walker.result, self.core[DataPort].bus()
-        cause, address = commit[TRAP_CAUSE], commit[TRAP_VALUE]
+        cause, address = commit[TRAP_CAUSE], commit[TVAL]
         page_fault = commit[TRAPPED] & ~cause.interrupt & cause.code.matches(*_PAGE_FAULTS)
         faulting = commit.valid & page_fault & ~commit[HOSTED] & is_canonical(address)
         fetches = cause.code == Cause.FETCH_PAGE_FAULT

@@ -1,5 +1,7 @@
 """Zicsr: the instructions that read and write the CSRs that bricks declare."""
 
+from functools import cache
+
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 
 from coosca.core.brick import Brick
@@ -49,9 +51,8 @@ class CsrFile(Brick):
         ]
         for csr in self._every_csr():
             m.d.comb += csr.data.eq(new[csr.at :])
-        with m.If(writing):
-            for csr in self._every_csr():
-                m.d.comb += csr.written.eq(logic.matches(self.number, _patterns(csr.numbers)))
+        for csr in self._every_csr():
+            m.d.comb += csr.written.eq(writing & self._names(self.number, csr))
 
         with m.If(self.holds(commit)):
             self.give_result(m, commit, self._old)
@@ -67,28 +68,32 @@ class CsrFile(Brick):
             m.d.sync += looked_up.eq(commit.valid & ~commit.ready)
 
     def merge(self, m: Module) -> None:
-        numbers = {number for csr in self._every_csr() for number in csr.numbers}
-        exists = logic.matches(self.number, _patterns(numbers))
+        exists = logic.matches(self.number, _patterns(self._numbers()))
         read_only, needed_mode = self.number[10:] == 0b11, self.number[8:10]
         too_low = (self.mode < needed_mode) | self.forbidden.merged()
         illegal = ~exists | self._writes & read_only | too_low & ~self.core.commit[HOSTED]
         with m.If(self.holds(self.core.commit) if self.slow else 1):
             domain = m.d.sync if self.slow else m.d.comb
-            domain += [self._old.eq(self.read(m, self.number)), self._illegal.eq(illegal)]
+            domain += [self._old.eq(self.read(self.number)), self._illegal.eq(illegal)]
 
-    def read(self, m: Module, number: Value) -> Signal:
-        """The value of the CSR `number`."""
-        parts: dict[int, list[Csr]] = {}
+    def read(self, number: Value) -> Value:
+        """The value of the CSR `number`, if there is one."""
+        parts: dict[tuple[int, ...], list[Csr]] = {}
         for csr in self._every_csr():
-            if not (isinstance(csr.value, Const) and csr.value.value == 0):
-                for each in csr.numbers:
-                    parts.setdefault(each, []).append(csr)
-        value = Signal(self.xlen, name="csr_value")
-        with m.Switch(number):
-            for each in sorted(parts):
-                with m.Case(each):
-                    m.d.comb += value.eq(any_of(Cat(Const(0, c.at), c.value) for c in parts[each]))
-        return value
+            if len(csr.value):
+                parts.setdefault(csr.numbers, []).append(csr)
+        return any_of(
+            Mux(self._names(number, csrs[0]), any_of(Cat(Const(0, c.at), c.value) for c in csrs), 0)
+            for csrs in parts.values()
+        )
+
+    def _names(self, number: Value, csr: Csr) -> Value:
+        """Whether `number` is one of this CSR's. It need only be told from those that exist."""
+        others = _patterns(self._numbers().difference(csr.numbers))
+        return logic.matches(number, logic.separate(_patterns(csr.numbers), others))
+
+    def _numbers(self) -> frozenset[int]:
+        return frozenset(number for csr in self._every_csr() for number in csr.numbers)
 
     def _every_csr(self) -> list[Csr]:
         return [csr for brick in self.core.all(Brick) for csr in brick.csrs]
@@ -97,5 +102,6 @@ class CsrFile(Brick):
         return self.core.commit[self.core.decoder.flag(instructions, among=self.instructions)]
 
 
-def _patterns(numbers: "set[int] | tuple[int, ...]") -> list[logic.Pattern]:
+@cache
+def _patterns(numbers: frozenset[int] | tuple[int, ...]) -> list[logic.Pattern]:
     return logic.merge((0xFFF, number) for number in numbers)

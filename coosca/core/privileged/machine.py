@@ -2,9 +2,10 @@
 
 from amaranth import Cat, Const, Module, Signal
 
-from coosca.core.fields import HOSTED, PC, TRAPPED
+from coosca.core.fields import HOSTED, TRAPPED, TVAL
 from coosca.core.privileged.csr_file import CsrFile
 from coosca.core.privileged.trap_mode import TrapMode
+from coosca.core.privileged.trap_value import trap_value
 from coosca.isa import CSR, Cause, Interrupt, Mode, base
 from coosca.pipeline import Choice, Flag
 
@@ -52,6 +53,7 @@ class MachineMode(TrapMode):
     def build(self, m: Module) -> None:
         commit, pins = self.core.commit, self.core.pins
         m.d.comb += [
+            commit.provide(TVAL, trap_value(m, commit)),
             self._misa.eq(self._misa_value()),
             self.core[CsrFile].mode.eq(self.mode),
             self.trapping.eq(commit.valid & commit.outgoing(TRAPPED) & ~commit.outgoing(HOSTED)),
@@ -105,7 +107,7 @@ class MachineMode(TrapMode):
         with m.If(self.holds(stage, base.ECALL)):
             self.raise_trap(m, stage, Cat(self.mode, Const(Cause.USER_ECALL >> 2)), 0, rank=2)
         with m.If(self.holds(stage, base.EBREAK)):
-            self.trap(m, stage, Cause.BREAKPOINT, stage[PC])
+            self.trap(m, stage, Cause.BREAKPOINT)
         with m.If(self.holds(stage, base.MRET) & (self.mode != Mode.MACHINE)):
             self.refuse(m, stage)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 
 from coosca.core.brick import Brick
-from coosca.core.fields import CSR_CHANGED, PC, TRAP_CAUSE, TRAP_VALUE
+from coosca.core.fields import CSR_CHANGED, PC, TRAP_CAUSE, TVAL
 from coosca.isa import CSR, Instruction, Interrupt, Mode
 
 
@@ -51,7 +51,7 @@ class TrapMode(Brick):
                 self.epc.eq(commit[PC] & -alignment),
                 self.cause_code.eq(cause.code),
                 self.cause_interrupt.eq(cause.interrupt),
-                self.tval.eq(commit.outgoing(TRAP_VALUE)),
+                self.tval.eq(commit[TVAL]),
                 previous_mode.eq(mode),
                 self.was_enabled.eq(self.enabled),
                 self.enabled.eq(0),

@@ -27,7 +27,7 @@ class Retirement(Brick):
             port.trap.eq(final(f.TRAPPED)),
             port.interrupt.eq(final(f.TRAPPED) & cause.interrupt),
             port.cause.eq(cause.code),
-            port.tval.eq(final(f.TRAP_VALUE)),
+            port.tval.eq(last[f.TVAL]),
             port.rs1_value.eq(last[f.RS1]),
             port.rs2_value.eq(last[f.RS2]),
             port.rd.eq(Mux(last[f.WRITES_RD], last[f.RD_INDEX], 0)),
@@ -41,4 +41,4 @@ class Retirement(Brick):
             port.csr.eq(changed.number),
         ]
         with m.If(port.csr_changed):
-            m.d.comb += port.csr_value.eq(self.core[CsrFile].read(m, port.csr))
+            m.d.comb += port.csr_value.eq(self.core[CsrFile].read(port.csr))

@@ -40,6 +40,8 @@ class Graph:
         return value.operands[0] if value.kind == "~" else self.node("~", value.width, value)
 
     def bitwise(self, operator: str, left: Node, right: Node) -> Node:
+        if left is right and operator != "^":
+            return left
         ones = (1 << left.width) - 1
         for constant, other in ((left, right), (right, left)):
             if constant.kind == "const" and constant.detail == 0:
@@ -55,8 +57,15 @@ class Graph:
             return chosen
         if condition.kind == "~":
             return self.mux(condition.operands[0], otherwise, chosen)
-        if {chosen, otherwise} == {self.one, self.zero}:
-            return condition if chosen is self.one else self.invert(condition)
+        if chosen.kind == "mux" and chosen.operands[0] is condition:
+            return self.mux(condition, chosen.operands[1], otherwise)
+        # Plain logic is quicker than a branch that the host cannot predict.
+        if otherwise is self.zero:
+            return self.bitwise("&", condition, chosen)
+        if chosen is self.zero and otherwise.kind != "state":
+            return self.bitwise("&", self.invert(condition), otherwise)
+        if chosen is self.one and otherwise.kind != "state":
+            return self.bitwise("|", condition, otherwise)
         return self.node("mux", chosen.width, condition, chosen, otherwise)
 
     def bits(self, node: Node) -> list[Bit]:
