@@ -128,8 +128,8 @@ def _show(arguments: Namespace, report: Report) -> int:
 
 def _image(arguments: Namespace, soc: SoC) -> Image:
     if arguments.program == ["linux"]:
-        at_terminal = sys.stdin is not None and sys.stdin.isatty()
-        return Image.of(None, linux_boot(soc, command=arguments.run, echo_input=at_terminal))
+        terminal = sys.stdin is not None and sys.stdin.isatty()
+        return Image.of(None, linux_boot(soc, command=arguments.run, terminal=terminal))
     if arguments.run is not None:
         raise CooscaError("--run gives a shell command, so the program must be linux.")
     program = program_from(arguments, soc)

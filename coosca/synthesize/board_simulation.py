@@ -2,6 +2,7 @@
 
 import ctypes
 from dataclasses import astuple
+from functools import lru_cache
 from pathlib import Path
 
 from coosca.errors import CooscaError
@@ -121,6 +122,7 @@ class SimulatedBoard:
             raise PinFault(f"In cycle {self.state.cycles:,}, {fault.decode()}.")
 
 
+@lru_cache(maxsize=4)
 def _build(board: Board, soc: SoC, netlist: bool) -> Path:
     if netlist:
         verilog = netlist_verilog(board, soc, _MODULE)

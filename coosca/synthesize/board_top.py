@@ -14,7 +14,7 @@ from coosca.synthesize.exit_message import ExitSender
 from coosca.system import Finisher, Gpio, SoC, Uart
 
 BREAK_SECONDS = 0.01
-_POWER_UP_CYCLES = 1023  # An iCE40's block RAMs need 3 microseconds.
+_RESET_CYCLES = 1023  # An iCE40's block RAMs need 3 microseconds.
 
 
 class BoardTop(Elaboratable):
@@ -89,24 +89,27 @@ class BoardTop(Elaboratable):
         rx: Signal,
         ring: Signal,
     ) -> None:
-        """Reset at power-up, and on a serial break, which also keeps the ROM in its loader."""
-        m.domains.never_reset = never_reset = ClockDomain(reset_less=True)
-        m.d.comb += never_reset.clk.eq(sync.clk)
-        clock_is_steady, line = Signal(), Signal(init=1)
-        m.submodules.steady_sync = FFSynchronizer(steady, clock_is_steady, o_domain="never_reset")
-        m.submodules.line_sync = FFSynchronizer(rx, line, o_domain="never_reset", init=1)
+        """Reset at power-up, and on a serial break, which also keeps the ROM in its loader.
 
-        powered_for = Signal(range(_POWER_UP_CYCLES + 1))
-        with m.If(clock_is_steady & ~powered_for.all()):
-            m.d.never_reset += powered_for.eq(powered_for + 1)
+        A break spares the domain `always_on`, because an SDRAM needs its refresh throughout.
+        """
+        m.domains.always_on = always_on = ClockDomain()
+        m.d.comb += always_on.clk.eq(sync.clk)
+        m.submodules.power_up = FFSynchronizer(~steady, always_on.rst, o_domain="always_on", init=1)
+        line = Signal(init=1)
+        m.submodules.line_sync = FFSynchronizer(rx, line, o_domain="always_on", init=1)
+
+        calm_for = Signal(range(_RESET_CYCLES + 1))
         low_for = Signal(round(BREAK_SECONDS * self.soc.clock_hz).bit_length())
+        with m.If(~calm_for.all()):
+            m.d.always_on += calm_for.eq(calm_for + 1)
         with m.If(line):
-            m.d.never_reset += low_for.eq(0)
+            m.d.always_on += low_for.eq(0)
         with m.Elif(~low_for[-1]):
-            m.d.never_reset += low_for.eq(low_for + 1)
+            m.d.always_on += low_for.eq(low_for + 1)
         with m.Else():
-            m.d.never_reset += ring.eq(1)
+            m.d.always_on += [ring.eq(1), calm_for.eq(0)]
 
         wanted = Signal(init=1)
-        m.d.never_reset += wanted.eq(~powered_for.all() | low_for[-1])
+        m.d.always_on += wanted.eq(~calm_for.all())
         m.d.comb += sync.rst.eq(wanted & may_reset)

@@ -14,7 +14,7 @@ from coosca.synthesize.report import Area
 @dataclass(frozen=True)
 class Family:
     synthesis: str
-    """The Yosys command."""
+    """The Yosys script, for a top level called `top`."""
     cells: Mapping[str, Area]
     """What each of Yosys's cells costs, by a pattern for its type."""
     placed: Mapping[str, str]
@@ -73,7 +73,7 @@ class Gowin(Family):
 _LUT, _FLIP_FLOP, _RAM, _DSP = Area(luts=1), Area(flip_flops=1), Area(block_rams=1), Area(dsps=1)
 
 ECP5 = Ecp5(
-    "synth_ecp5",
+    "synth_ecp5 -top top",
     cells={
         "LUT4": _LUT,
         "CCU2C": _LUT * 2,
@@ -93,7 +93,14 @@ ECP5 = Ecp5(
     bitstream="top.bit",
 )
 ICE40 = Ice40(
-    "synth_ice40",
+    # These chips run out of room first, and this mapping takes fewer LUTs than the usual one.
+    """synth_ice40 -top top -dsp -run :map_luts
+    ice40_wrapcarry -unwrap
+    techmap
+    abc -lut 4 -dress -script +strash;dc2;dch;if;mfs2;strash;dch;if;mfs2;lutpack,-S,1
+    clean
+    opt_lut -tech ice40
+    synth_ice40 -top top -run map_cells:""",
     cells={"SB_LUT4": _LUT, "SB_DFF.*": _FLIP_FLOP, "SB_(SP)?RAM.*": _RAM, "SB_MAC16": _DSP},
     placed={
         "ICESTORM_LC": "luts",
@@ -107,7 +114,7 @@ ICE40 = Ice40(
 )
 GOWIN = Gowin(
     # Wide LUTs take far more room here than they save time.
-    "synth_gowin -nowidelut",
+    "synth_gowin -top top -nowidelut",
     cells={
         r"LUT\d|ALU": _LUT,
         "RAM16SDP4": _LUT * 6,
@@ -121,7 +128,7 @@ GOWIN = Gowin(
     bitstream="top.fs",
 )
 XILINX = Family(
-    "synth_xilinx -flatten",
+    "synth_xilinx -top top -flatten",
     cells={
         r"LUT\d|SRL.*": _LUT,
         "RAM(32|64)M": _LUT * 4,

@@ -36,7 +36,7 @@ class Flow:
 
     def synthesise(self) -> Path:
         """A folder with the netlist, as `top.json`."""
-        script = f"{self.family.synthesis} -top top\nwrite_json top.json\n"
+        script = f"{self.family.synthesis}\nwrite_json top.json\n"
         return self._yosys(script, "Synthesising (Yosys's first run takes 90 s more)")
 
     def measure(self, *, parts: bool) -> Report:
@@ -107,7 +107,7 @@ class Flow:
         """LUTs lose all trace of their module when they are mapped, so this keeps modules apart."""
         # With no neighbours to wait for, a part would be made needlessly fast and large.
         command = self.family.synthesis + (" -nowidelut" if self.family is ECP5 else "")
-        script = f"setattr -mod -set keep_hierarchy 1 top.*\n{command} -top top\n"
+        script = f"setattr -mod -set keep_hierarchy 1 top.*\n{command}\n"
         folder = self._yosys(script, "Measuring each brick")
         parts: dict[str, Area] = defaultdict(Area)
         for module, counts in _cell_counts(folder).items():

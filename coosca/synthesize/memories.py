@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from amaranth import Cat, ClockSignal, Const, Instance, Module, Mux, Signal, Value
+from amaranth import Cat, ClockSignal, Const, DomainRenamer, Instance, Module, Mux, Signal, Value
 from amaranth.lib import io, wiring
 from amaranth.lib.wiring import In
 
@@ -97,7 +97,8 @@ class Sdram(BoardMemory):
         return Ram(self.chip.size, latency=3)  # The controller holds at most four requests.
 
     def build(self, m: Module, circuit: Any, platform: Any, ports: PortList) -> Value:
-        m.submodules.sdram = sdram = SdramController(circuit.width, self.chip, circuit.soc.clock_hz)
+        sdram = SdramController(circuit.width, self.chip, circuit.soc.clock_hz)
+        m.submodules.sdram = DomainRenamer("always_on")(sdram)
         wiring.connect(m, circuit.ram, sdram.bus)
         we, cas, ras = sdram.command.as_value()
         outputs = {"cs": Const(1), "clk_en": Const(1), "ras": ras, "cas": cas, "we": we}

@@ -48,7 +48,8 @@ def simulate_program(
     def run() -> int | None:
         printed = b""
         loader = SerialLoader(board, board.soc.platform)
-        board.read(0.0005)  # until the board has come out of reset
+        if image:
+            board.read(0.0005)  # until the board has come out of reset
         if image and preload:
             for segment in image.segments:
                 board.preload(segment.address, segment.data.ljust(segment.size, b"\0"))

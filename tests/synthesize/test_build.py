@@ -1,0 +1,71 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from coosca.cli.main import main
+from coosca.errors import CooscaError
+from coosca.synthesize import build_for_board, flash, load_board, measure_core, shipped_boards
+from coosca.synthesize.build import prepare_flow
+from coosca.system import load_design
+
+CONSTRAINTS = {"ulx3s": "top.lpf", "icebreaker": "top.pcf", "tang_nano_9k": "top.cst"}
+
+
+@pytest.mark.parametrize("name", shipped_boards())
+def test_each_board_elaborates_with_constraints_on_its_pins(name):
+    board = load_board(name)
+    _, files = prepare_flow(board, board.fit(load_design("tiny")))
+    constraints = files[CONSTRAINTS.get(name, "top.xdc")]
+    assert "uart_0__rx__io" in constraints and "led_0__io" in constraints
+    assert ("create_bd_design" in files.get("top.tcl", "")) == (name == "arty_z7")
+
+
+def test_a_users_board_extends_a_shipped_one_and_names_its_own_design(tmp_path):
+    (tmp_path / "mine.py").write_text("from tiny import design\n")
+    (tmp_path / "slow.py").write_text(
+        "import dataclasses, ulx3s\n"
+        "def board(): return dataclasses.replace(ulx3s.board(), clock_hz=25_000_000, design='mine.py')"
+    )
+    platform = load_board(tmp_path / "slow.py").fit().platform
+    assert (platform.clock_hz, platform.ram.size, platform.hart.xlen) == (25_000_000, 32 << 20, 32)
+
+
+def test_a_users_files_in_the_output_folder_are_spared(tmp_path):
+    (tmp_path / "top.v").write_text("mine")
+    board = load_board("arty_a7")
+    with pytest.raises(CooscaError, match="would be overwritten"):
+        build_for_board(board, board.fit(), tmp_path)
+    assert (tmp_path / "top.v").read_text() == "mine"
+
+
+def test_flash_calls_openfpgaloader(tmp_path, monkeypatch):
+    program = tmp_path / "openFPGALoader"
+    program.write_text('#!/bin/sh\nprintf "%s\\n" "$@" > "$0.arguments"\n')
+    program.chmod(0o755)
+    (tmp_path / "top.bit").write_bytes(b"bits")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    flash(load_board("ulx3s"), tmp_path, permanent=True)
+    called_with = Path(f"{program}.arguments").read_text().splitlines()
+    assert called_with == ["--board", "ulx3s", "--write-flash", str(tmp_path / "top.bit")]
+
+
+@pytest.mark.slow
+def test_the_icebreaker_bitstream_meets_timing_and_its_netlist_says_hello(tmp_path, capfd):
+    choice, result = ["--board", "icebreaker"], tmp_path / "result.json"
+    outputs = ["-o", str(tmp_path), "--json", str(result), "--no-parts"]
+    assert main(["fpga", "build", *choice, "--program", "hello", *outputs]) == 0
+    report = json.loads(result.read_text())
+    assert report["fmax_mhz"] >= report["clock_mhz"] == 12 and 2000 < report["luts"] <= 5280
+    assert b"\x7e\xaa\x99\x7e" in Path(report["bitstream"]).read_bytes()[:64]
+    assert any(".py:" in step["source"] for step in report["critical_path"])
+
+    assert main(["fpga", "simulate", "hello", *choice, "--in-rom", "--netlist"]) == 0
+    assert "Hello from coosca!" in capfd.readouterr().out
+
+
+@pytest.mark.slow
+def test_the_area_of_each_brick_is_reported():
+    report = measure_core(load_design("tiny"), route=False)
+    assert report.parts["serial_divider"].flip_flops > 64 and report.parts["alu"].luts > 32
+    assert report.fmax_mhz is None and report.area.luts > 1000
