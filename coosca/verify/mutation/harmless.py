@@ -1,0 +1,1 @@
+HARMLESS: dict[str | None, dict[str, str]] = {}
