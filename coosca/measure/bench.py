@@ -50,7 +50,9 @@ def measure(
     output = result.output.decode(errors="replace").replace("\r\n", "\n")
     if result.exit_code:
         ending = output.strip().splitlines()[-2:]
-        raise CooscaError("\n".join([f"{program.name} exited with {result.exit_code}.", *ending]))
+        if "(setStats" in output:
+            ending = ["A benchmark reads mcycle, so the design needs the Counters brick."]
+        raise CooscaError("\n".join([f"It exited with {result.exit_code}.", *ending]))
     region = _MEASURED_REGION.search(output)
     cycles, instructions = map(
         int, region.groups() if region else (result.cycles, result.instructions)

@@ -48,7 +48,7 @@ def _front(points: Sequence[Point]) -> Figure:
     others = [(luts, time) for luts, time, point in places if not point.pareto]
     axes.step(*zip(*best, strict=True), "o-", where="post", color=_BEST, label="Pareto front")
     if others:
-        axes.plot(*zip(*others, strict=True), "o", color=_OTHER, label="beaten in both")
+        axes.plot(*zip(*others, strict=True), "o", color=_OTHER, label="dominated")
 
     labelled = [at for at in places if at[2].pareto or len(places) <= _MOST_LABELS]
     for luts, time, point in labelled[:: -(-len(labelled) // _MOST_LABELS)]:

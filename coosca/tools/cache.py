@@ -149,6 +149,8 @@ def _locked(entry: Path) -> Iterator[None]:
     try:
         yield
     finally:
+        if entry.is_dir():  # Nobody will ask for this lock again.
+            _lock_path(entry).unlink(missing_ok=True)
         lock.release()
 
 
@@ -173,5 +175,6 @@ def _remove(folder: Path) -> int:
         # Renamed first, so that nobody finds half an entry.
         doomed = folder.rename(folder.with_suffix(f".draft-{os.urandom(4).hex()}"))
         shutil.rmtree(doomed, ignore_errors=True)
+        _lock_path(folder).unlink(missing_ok=True)
         return size
     return 0

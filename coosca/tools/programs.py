@@ -75,7 +75,7 @@ def tools_root() -> Path:
         return Path(chosen).expanduser().absolute()
     from platformdirs import user_data_path
 
-    # Not the data folder on macOS, whose name has a space that make cannot take.
+    # Not the data folder on macOS, whose name has a space.
     data = user_data_path("coosca")
     return (Path.home() / ".coosca" if " " in str(data) else data) / "tools"
 
@@ -97,6 +97,11 @@ def require_tool(name: str) -> Tool:
     from coosca.tools.conda import install_packages
 
     wanted = INSTALLABLE[name]
+    if wanted.companions and " " in str(tools_root()):
+        raise CooscaError(
+            f"Cannot install {name} in {tools_root()}: its C++ compiler does not work from a path "
+            "with a space. Set COOSCA_TOOLS to a folder without one."
+        )
     try:
         tools_root().mkdir(parents=True, exist_ok=True)
         with FileLock(f"{wanted.prefix}.lock"):

@@ -58,6 +58,12 @@ def test_a_failed_download_names_the_mend(path_folder, monkeypatch):
         require_tool("dtc")
 
 
+def test_a_space_in_the_tools_path_is_refused_before_the_download(path_folder, monkeypatch):
+    monkeypatch.setenv("COOSCA_TOOLS", str(path_folder / "my tools"))
+    with pytest.raises(CooscaError, match="with a space"):
+        require_tool("verilator")
+
+
 @pytest.mark.slow
 def test_a_program_really_installs(path_folder):
     assert "DTC" in require_tool("dtc").run("--version")
