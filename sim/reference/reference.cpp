@@ -15,17 +15,20 @@ struct Reference::Parts : Hart {
     // Runs until `limit` steps have been made, or until something may have changed.
     Stop advance(uint64_t limit);
     bool wake();
+    uint64_t cycles_left() const { return deadline - std::min(deadline, progress.cycles()); }
     void sample_lines() { privileged.lines = bus.interrupt_lines() & privileged.device_interrupts; }
 
     std::vector<Difference> differences;
     std::set<uint64_t> breakpoints;
+    uint64_t deadline = ~uint64_t{0};
 };
 
 // Ends a WFI, skipping the time to the timer if that is what it takes.
 bool Reference::Parts::wake() {
     const auto woken = [&] { return (privileged.mip() & privileged.mie) != 0; };
     if (!woken() && privileged.mie & irq::MTI) {
-        progress.skipped_cycles += bus.clint.cycles_to_timer().value_or(0);
+        const uint64_t to_timer = bus.clint.cycles_to_timer().value_or(0);
+        progress.skipped_cycles += std::min(to_timer, cycles_left());
         sample_lines();
     }
     waiting = !woken();
@@ -35,12 +38,13 @@ bool Reference::Parts::wake() {
 Stop Reference::Parts::advance(uint64_t limit) {
     if (bus.exit_code) return Stop::exit;
     sample_lines();
-    if (waiting && !wake()) return Stop::idle;
+    const bool awake = !waiting || wake();
+    if (!cycles_left()) return Stop::limit;
+    if (!awake) return Stop::idle;
     if (take_interrupt()) return Stop::limit;
 
-    if (const std::optional<uint64_t> cycles = bus.clint.cycles_to_timer())
-        limit = std::min(limit, progress.steps + *cycles);
-    run_until(limit);
+    const uint64_t quiet = std::min(cycles_left(), bus.clint.cycles_to_timer().value_or(deadline));
+    run_until(std::min(limit, progress.steps + quiet));
 
     if (std::exchange(caught_ebreak, false)) return Stop::breakpoint;
     if (std::exchange(stored_to_watched, false)) return Stop::watch;
@@ -58,7 +62,7 @@ bool Reference::check(const Retirement& actual) {
 Stop Reference::run(uint64_t steps) {
     const uint64_t& made = parts->progress.steps;
     const uint64_t end = made + std::min(steps, ~made);
-    while (made < end) {
+    while (made < end && parts->cycles_left()) {
         if (parts->breakpoints.count(parts->pc)) return Stop::breakpoint;
         const Stop stop = parts->advance(parts->breakpoints.empty() ? end : 0);
         if (stop != Stop::limit) return stop;
@@ -71,6 +75,7 @@ Stop Reference::step() { return parts->advance(0); }
 const std::vector<Difference>& Reference::differences() const { return parts->differences; }
 const Retirement& Reference::expected() const { return parts->record; }
 
+void Reference::set_deadline(uint64_t cycle) { parts->deadline = cycle; }
 void Reference::watch(uint64_t address) { parts->watched_word = address / 8; }
 void Reference::catch_ebreak(bool on) { parts->catches_ebreak = on; }
 void Reference::set_breakpoint(uint64_t pc, bool on) {

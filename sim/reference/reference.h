@@ -43,6 +43,8 @@ public:
     // Alone. A step is an instruction or a trap, and takes one cycle.
     Stop run(uint64_t steps);
     Stop step();  // fills expected(), unless it returns `idle` or `breakpoint`
+    // Neither goes past this cycle: they return `limit` there, with no step made, even in WFI.
+    void set_deadline(uint64_t cycle);
     // Stops with `watch` after each store to the 8 bytes at this physical address (tohost).
     void watch(uint64_t address);
     // step() ignores breakpoints, so step once to leave one.
