@@ -1,8 +1,9 @@
 """`standard` with the int8 accelerator. docs/edge.md describes it."""
 
+from standard import design as standard
+
 from coosca.neural import with_accelerator
 from coosca.system import SoC
-from standard import design as standard
 
 
 def design(

@@ -5,8 +5,12 @@ from argparse import ArgumentParser, Namespace
 from coosca.cli import options
 from coosca.cli.compile import add_compiler_options
 from coosca.measure.bench import MAX_CYCLES, bench
+from coosca.measure.operators import bench_operators, operator_table
 from coosca.measure.table import as_text
+from coosca.neural import Accelerator
 from coosca.software import BENCHMARKS, Toolchain, march
+
+_USUAL = ["coremark", "dhrystone"]
 
 
 def add_measuring(parser: ArgumentParser, programs: list[str]) -> None:
@@ -51,24 +55,36 @@ def measuring(arguments: Namespace) -> dict:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_measuring(parser, ["coremark", "dhrystone"])
+    add_measuring(parser, _USUAL)
+    parser.epilog = "On a design with the accelerator, `operators` times the operator library."
 
 
 def main(arguments: Namespace) -> int:
     soc = options.load_soc(arguments)
-    scores = bench(soc, **measuring(arguments))
+    settings, operators = measuring(arguments), []
+    everything = arguments.program is _USUAL or "all" in arguments.program
+    if "operators" in arguments.program or (everything and soc.device(Accelerator)):
+        settings["programs"] = [name for name in settings["programs"] if name != "operators"]
+        operators = bench_operators(
+            soc, **{key: settings[key] for key in ("check", "jobs", "scheduler")}
+        )
+    scores = bench(soc, **settings)
     hart = soc.platform.hart
     compiler = Toolchain(hart, arguments.compiler).version()
     flags = " ".join([f"-march={march(hart)}", "-O2", *(arguments.cflags or ())])
     results = [score.to_json() for score in scores]
-    options.write_json(arguments, {"compiler": compiler, "flags": flags, "benchmarks": results})
+    report = {"compiler": compiler, "flags": flags, "benchmarks": results}
+    options.write_json(arguments, report | {"operators": [each.to_json() for each in operators]})
 
     rows = [
         (s.program, s.cycles, s.instructions, s.ipc, s.per_mhz, s.unit)
         for s in scores
         if not s.error
     ]
-    print(as_text(["program", "cycles", "instructions", "IPC", "score", ""], rows))
+    if scores:
+        print(as_text(["program", "cycles", "instructions", "IPC", "score", ""], rows))
+    if operators:
+        print(f"\n{operator_table(operators)}")
     print(f"\nSources were compiled by {compiler} with {flags}.")
     if any(score.unit == "CoreMark/MHz" for score in scores):
         print("The CoreMark figure is from a short simulation, so it is not an EEMBC score.")

@@ -5,7 +5,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from coosca.cli import options
+from coosca.cli import options, run_network
 from coosca.cli.compile import add_compiler_options, program_from
 from coosca.simulate import Result, run
 from coosca.software import Program, firmware_for
@@ -18,11 +18,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_design(parser)
     options.add_simulation(parser)
     add_compiler_options(parser)
+    run_network.add_arguments(parser)
     options.add_json(parser)
 
 
 def main(arguments: Namespace) -> int:
     options.refuse_to_overwrite(arguments, "json", "trace", "wave")
+    if run_network.is_wanted(arguments):
+        result, details = run_network.run(arguments, _settings(arguments))
+        return _report(arguments, result, details)
     soc = options.load_soc(arguments)
     program = program_from(arguments, soc)
     boot = firmware_for(program, soc.platform)
@@ -31,7 +35,11 @@ def main(arguments: Namespace) -> int:
 
 def simulate(arguments: Namespace, soc: SoC, program: Program | None, **more: Any) -> int:
     """Runs as `options.add_simulation` asks, with the terminal as the console, and reports."""
-    settings = {
+    return _report(arguments, run(soc, program, **_settings(arguments) | more), {})
+
+
+def _settings(arguments: Namespace) -> dict[str, Any]:
+    return {
         "simulator": arguments.sim,
         "check": not arguments.no_check,
         "max_cycles": arguments.max_cycles,
@@ -44,7 +52,9 @@ def simulate(arguments: Namespace, soc: SoC, program: Program | None, **more: An
         "input": None,
         "echo": True,
     }
-    result = run(soc, program, **settings | more)
+
+
+def _report(arguments: Namespace, result: Result, details: dict[str, Any]) -> int:
     if result.line_is_open and sys.stdout.isatty():
         say("")
     if result.message:
@@ -57,7 +67,7 @@ def simulate(arguments: Namespace, soc: SoC, program: Program | None, **more: An
     if arguments.wave_window and arguments.wave_window[0] >= result.cycles:
         say(f"coosca: the run ended before --wave-window began, so {arguments.wave} is empty.")
     say(_summary(result, arguments.sim))
-    options.write_json(arguments, result.to_json())
+    options.write_json(arguments, result.to_json() | details)
     return result.status
 
 

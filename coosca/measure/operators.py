@@ -20,7 +20,7 @@ from coosca.verify.recipe import Recipe
 
 BUS_BYTES = 8
 _SIDE, _SLICE, _MATRIX, _IMAGE, _CHANNELS = 256, 8, 1024, 32, 32
-_CONV_MACS = _IMAGE**2 * 3 * 3 * _CHANNELS**2
+_CONV_MACS = (3 * _IMAGE - 2) ** 2 * _CHANNELS**2  # Products with the padding are not useful.
 
 
 def _operands(*shapes: tuple[int, ...]) -> list[np.ndarray]:

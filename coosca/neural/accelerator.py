@@ -8,7 +8,7 @@ from amaranth.lib import data
 from amaranth.lib.fifo import SyncFIFOBuffered
 from amaranth.lib.memory import Memory
 
-from coosca.core import CacheBlocks, DataCache
+from coosca.core import CacheBlocks, Core, DataCache
 from coosca.core.options import BLOCK_RAM
 from coosca.errors import DesignError
 from coosca.neural.hardware import commands
@@ -86,8 +86,11 @@ class Accelerator(Device):
         shape = {"macs": self.macs, "columns": self.columns, "sum_rows": _SUM_ROWS}
         return {**shape, **sizes, "cache_line": self.cache_line, **commands.c_constants()}
 
+    def tree_properties(self, soc: SoC) -> dict[str, Any] | None:
+        self._check_core(soc.core)  # This is the device's first sight of its SoC.
+        return super().tree_properties(soc)
+
     def build(self, m: Module) -> None:
-        self._check_core()
         areas = {
             area: Scratchpad(size, max(WORD, self.columns) if area is Area.WEIGHTS else WORD)
             for area, size in self.area_sizes.items()
@@ -113,8 +116,7 @@ class Accelerator(Device):
         ):
             m.d.sync += counter.value.eq(counter.value + amount)
 
-    def _check_core(self) -> None:
-        core = self.soc.core
+    def _check_core(self, core: Core) -> None:
         cache = core.find(DataCache)
         if core.xlen != 8 * WORD:
             raise DesignError("The accelerator needs a 64-bit bus. Give the core xlen=64.")

@@ -7,7 +7,7 @@ enum {
     /* Nothing overlaps the first tile's load and the last one's store, so there should be many
        tiles. But each must last longer than the core takes to queue the next. */
     ENOUGH_STEPS = 48,
-    LONG_STEP = 3000,
+    SHORTEST_STEP = 2000,
 };
 
 static long pixels_of(const struct layer *layer, const struct tile *tile) {
@@ -96,8 +96,8 @@ static void make_enough_steps(const struct layer *layer, struct tile *tile) {
         const long pixels = pixels_of(layer, tile);
         const long steps = passes * divide_up(layer->out_height, tile->height) *
                            divide_up(layer->out_width, tile->width);
-        if (steps >= ENOUGH_STEPS || pixels < 2 * ROWS || pixels * per_pixel < LONG_STEP / 2) return;
-        if (!halve_pixels(tile)) return;
+        if (steps >= ENOUGH_STEPS || pixels < 2 * ROWS) return;
+        if (pixels * per_pixel < 2 * SHORTEST_STEP || !halve_pixels(tile)) return;
     }
 }
 

@@ -106,11 +106,14 @@ int scratchpad_wait(void) {
 /* Copies. Each sees to its own cache lines just before it joins the queue. The core runs ahead of
    the accelerator, so only the first tile's lines cost any time, however large the operands. */
 
-#define CBO(operation, line) __asm__ volatile(".insn i 0x0f, 2, x0, %0, " #operation : : "r"(line) : "memory")
-#define CBO_CLEAN(line) CBO(1, line)
-#define CBO_FLUSH(line) CBO(2, line)
+/* CBO.FLUSH or CBO.CLEAN, spelt out for assemblers that lack Zicbom. */
+static inline void write_back_line(uintptr_t line, bool drop) {
+    if (drop) __asm__ volatile(".insn i 0x0f, 2, x0, %0, 2" : : "r"(line) : "memory");
+    else __asm__ volatile(".insn i 0x0f, 2, x0, %0, 1" : : "r"(line) : "memory");
+}
 
-static void write_back(uintptr_t address, long bytes, long rows, long step, bool drop) {
+__attribute__((always_inline)) static inline void write_back(uintptr_t address, long bytes,
+                                                             long rows, long step, bool drop) {
     if (!ACCELERATOR_CACHE_LINE || rows <= 0 || bytes <= 0) return;
     /* A CBO outside RAM would trap. The accelerator reports such an address. */
     if (!in_ram(address, bytes) || !in_ram(address + (rows - 1) * step, bytes)) return;
@@ -121,13 +124,10 @@ static void write_back(uintptr_t address, long bytes, long rows, long step, bool
     for (; rows; rows--, address += step) {
         uintptr_t line = address & -LINE;
         const uintptr_t end = address + bytes;
-        if (drop) {
-            do CBO_FLUSH(line);
-            while ((line += LINE) < end);
-        } else {
-            do CBO_CLEAN(line);
-            while ((line += LINE) < end);
-        }
+        for (; line + 7 * LINE < end; line += 8 * LINE)
+#pragma GCC unroll 8
+            for (int n = 0; n < 8; n++) write_back_line(line + n * LINE, drop);
+        for (; line < end; line += LINE) write_back_line(line, drop);
     }
 }
 

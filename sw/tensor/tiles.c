@@ -7,10 +7,14 @@
 #include "tiles.h"
 
 struct step {
-    long y, x, filter, channel; /* where it begins */
+    struct {
+        long y, x, filter, channel;
+    } at;
     struct tile size;
     struct extent extent;
-    long inputs, weights, scales, sums; /* where its buffers are */
+    struct {
+        long inputs, weights, scales, sums;
+    } buffers;
 };
 
 struct job {
@@ -27,36 +31,43 @@ static long other_buffer(const struct job *job, enum scratchpad_area area, long 
 static void measure(const struct job *job, struct step *step) {
     const struct layer *layer = job->layer;
     struct tile *size = &step->size;
-    size->height = least(job->tile.height, layer->out_height - step->y);
-    size->width = least(job->tile.width, layer->out_width - step->x);
-    size->filters = least(job->tile.filters, layer->filters - step->filter);
+    size->height = least(job->tile.height, layer->out_height - step->at.y);
+    size->width = least(job->tile.width, layer->out_width - step->at.x);
+    size->filters = least(job->tile.filters, layer->filters - step->at.filter);
     size->channels = size->filters;
-    if (layer->weights) size->channels = least(job->tile.channels, layer->channels - step->channel);
+    if (layer->weights) size->channels = least(job->tile.channels, layer->channels - step->at.channel);
     step->extent = extent_of(layer, size);
 }
 
 static bool completes_sums(const struct job *job, const struct step *step) {
-    return !job->layer->weights || step->channel + step->size.channels == job->layer->channels;
+    return !job->layer->weights || step->at.channel + step->size.channels == job->layer->channels;
 }
 
 /* Channels turn fastest and filters slowest, so that weights stay for as long as they can. */
-static bool advance(const struct job *job, struct step *step) {
+static bool advance(const struct job *job, const struct step *now, struct step *next) {
     const struct layer *layer = job->layer;
-    if (!completes_sums(job, step)) {
-        step->channel += step->size.channels;
+    next->at = now->at;
+    next->buffers = now->buffers;
+    if (!completes_sums(job, now)) {
+        next->at.channel += now->size.channels;
     } else {
-        step->channel = 0;
-        step->sums ^= HALF_OF_SUMS;
-        if ((step->x += step->size.width) == layer->out_width) {
-            step->x = 0;
-            if ((step->y += step->size.height) == layer->out_height) {
-                step->y = 0;
-                if ((step->filter += step->size.filters) == layer->filters) return false;
+        next->at.channel = 0;
+        next->buffers.sums ^= HALF_OF_SUMS;
+        if ((next->at.x += now->size.width) == layer->out_width) {
+            next->at.x = 0;
+            if ((next->at.y += now->size.height) == layer->out_height) {
+                next->at.y = 0;
+                if ((next->at.filter += now->size.filters) == layer->filters) return false;
             }
         }
     }
-    measure(job, step);
+    measure(job, next);
     return true;
+}
+
+/* The first row of the image that a step needs. It may lie in the padding. */
+static long top_of(const struct layer *layer, const struct step *step) {
+    return step->at.y * layer->pool.stride_y * layer->kernel.stride_y - layer->padding.top;
 }
 
 /* The image goes in once, just as it is. The array's strides find each window in it. */
@@ -64,20 +75,20 @@ static void load_inputs(const struct job *job, struct step *step) {
     const struct layer *layer = job->layer;
     const long height = step->extent.in_height, width = step->extent.in_width;
     const long channels = step->size.channels, row_bytes = width * channels;
-    const long top = step->y * layer->pool.stride_y * layer->kernel.stride_y - layer->padding.top;
-    const long left = step->x * layer->pool.stride_x * layer->kernel.stride_x - layer->padding.left;
+    const long top = top_of(layer, step);
+    const long left = step->at.x * layer->pool.stride_x * layer->kernel.stride_x - layer->padding.left;
     const long y = most(top, 0), rows = least(top + height, layer->height) - y;
     const long x = most(left, 0), columns = least(left + width, layer->width) - x;
 
-    step->inputs = other_buffer(job, SCRATCHPAD_INPUTS, step->inputs);
-    struct scratchpad_copy copy = {SCRATCHPAD_INPUTS, step->inputs, height * row_bytes, .rows = 1};
+    step->buffers.inputs = other_buffer(job, SCRATCHPAD_INPUTS, step->buffers.inputs);
+    struct scratchpad_copy copy = {SCRATCHPAD_INPUTS, step->buffers.inputs, height * row_bytes, .rows = 1};
     if (rows < height || columns < width) scratchpad_fill(&copy, layer->padding.value);
     if (rows <= 0 || columns <= 0) return;
 
     const int8_t *from = layer->input + y * layer->row_step + x * layer->channels;
-    from += layer->weights ? step->channel : step->filter;
+    from += layer->weights ? step->at.channel : step->at.filter;
     copy.place += (y - top) * row_bytes + (x - left) * channels;
-    copy.unchanged = layer->weights && step->filter;
+    copy.unchanged = layer->weights && step->at.filter;
     if (channels == layer->channels || columns == 1) {
         copy.bytes = columns * channels, copy.rows = rows;
         copy.place_step = row_bytes, copy.memory_step = layer->row_step;
@@ -95,10 +106,10 @@ static void load_weights(const struct job *job, struct step *step) {
     long taps = (long)layer->kernel.height * layer->kernel.width, rows = step->size.channels;
     if (rows == layer->channels) rows *= taps, taps = 1;
 
-    step->weights = other_buffer(job, SCRATCHPAD_WEIGHTS, step->weights);
-    struct scratchpad_copy copy = {SCRATCHPAD_WEIGHTS, step->weights, filters, rows, filters,
-                                   layer->filters, .unchanged = step->y || step->x};
-    const int8_t *from = layer->weights + step->channel * layer->filters + step->filter;
+    step->buffers.weights = other_buffer(job, SCRATCHPAD_WEIGHTS, step->buffers.weights);
+    struct scratchpad_copy copy = {SCRATCHPAD_WEIGHTS, step->buffers.weights, filters, rows, filters,
+                                   layer->filters, .unchanged = step->at.y || step->at.x};
+    const int8_t *from = layer->weights + step->at.channel * layer->filters + step->at.filter;
     for (long tap = 0; tap < taps; tap++, copy.place += rows * filters)
         scratchpad_copy_in(&copy, from + tap * layer->channels * layer->filters);
 }
@@ -109,20 +120,25 @@ static void make_identity(long place) {
     scratchpad_fill(&(struct scratchpad_copy){SCRATCHPAD_WEIGHTS, place, 1, COLUMNS, .place_step = COLUMNS + 1}, 1);
 }
 
+static bool needs_scales(const struct layer *layer, const struct step *step) {
+    const bool first_tile = !step->at.y && !step->at.x && !step->at.channel;
+    return layer->requantise && first_tile && (layer->scale_per_filter || !step->at.filter);
+}
+
 static void load_scales(const struct job *job, struct step *step) {
     const struct layer *layer = job->layer;
     const long count = layer->scale_per_filter ? step->size.filters : 1 + layer->scale_per_row;
-    step->scales = other_buffer(job, SCRATCHPAD_CHANNELS, step->scales);
-    const struct scratchpad_copy copy = {SCRATCHPAD_CHANNELS, step->scales,
+    step->buffers.scales = other_buffer(job, SCRATCHPAD_CHANNELS, step->buffers.scales);
+    const struct scratchpad_copy copy = {SCRATCHPAD_CHANNELS, step->buffers.scales,
                                          count * sizeof(struct tensor_scale), .rows = 1};
-    scratchpad_copy_in(&copy, layer->requantise->scales + step->filter * layer->scale_per_filter);
+    scratchpad_copy_in(&copy, layer->requantise->scales + step->at.filter * layer->scale_per_filter);
 }
 
 /* Loads what `step` needs and `before` did not have. */
 static void load(const struct job *job, struct step *step, const struct step *before) {
-    const bool moved = step->y != before->y || step->x != before->x;
-    const bool new_channels = step->channel != before->channel;
-    const bool new_filters = step->filter != before->filter;
+    const bool moved = step->at.y != before->at.y || step->at.x != before->at.x;
+    const bool new_channels = step->at.channel != before->at.channel;
+    const bool new_filters = step->at.filter != before->at.filter;
     if (job->layer->weights && (new_channels || new_filters)) load_weights(job, step);
     if (moved || new_channels || (new_filters && !job->layer->weights)) load_inputs(job, step);
 }
@@ -130,20 +146,29 @@ static void load(const struct job *job, struct step *step, const struct step *be
 static void multiply(const struct job *job, const struct step *step) {
     const struct layer *layer = job->layer;
     const long channels = step->size.channels, row_bytes = step->extent.in_width * channels;
+    const long run = layer->weights ? layer->kernel.width * channels : least(COLUMNS, channels);
+
+    /* A row of the kernel that meets only zeros, all over the tile, adds nothing. */
+    long first_tap = 0, end_tap = layer->kernel.height;
+    if (!layer->padding.value) {
+        const long top = top_of(layer, step), bottom = top + step->extent.in_height - end_tap;
+        first_tap = least(most(-bottom, 0), end_tap - 1);
+        end_tap = most(least(layer->height - top, end_tap), first_tap + 1);
+    }
     scratchpad_multiply(&(struct scratchpad_multiply){
-        .inputs = step->inputs,
+        .inputs = step->buffers.inputs + first_tap * row_bytes,
         .x_step = channels * layer->kernel.stride_x,
         .y_step = row_bytes * layer->kernel.stride_y,
         .tap_step = row_bytes,
-        .weights = step->weights,
+        .weights = step->buffers.weights + first_tap * run * step->size.filters,
         .weight_step = layer->weights ? step->size.filters : COLUMNS,
-        .run = layer->weights ? layer->kernel.width * channels : least(COLUMNS, channels),
-        .taps = layer->kernel.height,
+        .run = run,
+        .taps = end_tap - first_tap,
         .width = step->extent.sum_width,
         .height = step->extent.sum_height,
         .groups = step->extent.groups,
-        .sums = step->sums,
-        .accumulate = step->channel != 0,
+        .sums = step->buffers.sums,
+        .accumulate = step->at.channel != 0,
         .diagonal = !layer->weights,
         .after = AFTER_DMA,
     });
@@ -155,7 +180,7 @@ static void finish(const struct job *job, const struct step *step, unsigned afte
     const struct tensor_requantise *requantise = layer->requantise ? layer->requantise : &none;
     const long pixel = step->extent.groups * COLUMNS, row = step->extent.sum_width * pixel;
     scratchpad_finish(&(struct scratchpad_finish){
-        .sums = step->sums * COLUMNS,
+        .sums = step->buffers.sums * COLUMNS,
         .x_step = pixel * layer->pool.stride_x,
         .y_step = row * layer->pool.stride_y,
         .window_x_step = pixel,
@@ -165,7 +190,7 @@ static void finish(const struct job *job, const struct step *step, unsigned afte
         .channels = step->size.filters,
         .width = step->size.width,
         .height = step->size.height,
-        .scales = step->scales,
+        .scales = step->buffers.scales,
         .scale_step = layer->scale_per_filter * sizeof(struct tensor_scale),
         .scale_y_step = layer->scale_per_row * sizeof(struct tensor_scale),
         .outputs = job->first[SCRATCHPAD_OUTPUTS],
@@ -188,8 +213,8 @@ static void store(const struct job *job, const struct step *step) {
     } else if (bytes == pixel) {
         bytes *= rows, rows = copies, copies = 1, memory_step = layer->out_width * pixel;
     }
-    uintptr_t to = job->output.begin + (step->y * layer->out_width + step->x) * pixel;
-    to += step->filter * element;
+    uintptr_t to = job->output.begin + (step->at.y * layer->out_width + step->at.x) * pixel;
+    to += step->at.filter * element;
     for (long n = 0; n < copies; n++, to += layer->out_width * pixel) {
         const long place = job->first[SCRATCHPAD_OUTPUTS] + n * rows * bytes;
         struct scratchpad_copy copy = {SCRATCHPAD_OUTPUTS, place, bytes, rows, bytes, memory_step,
@@ -200,27 +225,25 @@ static void store(const struct job *job, const struct step *step) {
 
 static void run_steps(const struct job *job) {
     const struct layer *layer = job->layer;
-    struct step now = {.weights = job->first[SCRATCHPAD_WEIGHTS]}, next, summed;
-    bool more = true, have_sums = false;
-    measure(job, &now);
-    if (layer->weights) load_weights(job, &now);
-    else make_identity(now.weights);
-    load_inputs(job, &now);
+    struct step steps[3] = {{.buffers.weights = job->first[SCRATCHPAD_WEIGHTS]}};
+    struct step *now = &steps[0], *next = &steps[1], *before = &steps[2];
+    measure(job, now);
+    if (layer->weights) load_weights(job, now);
+    else make_identity(now->buffers.weights);
+    load_inputs(job, now);
 
-    while (more) {
-        multiply(job, &now);
-        if (have_sums) finish(job, &summed, 0);
-        const bool new_scales = layer->scale_per_filter || !now.filter;
-        if (layer->requantise && new_scales && !now.y && !now.x && !now.channel)
-            load_scales(job, &now);
-        next = now;
-        if ((more = advance(job, &next))) load(job, &next, &now);
-        if (have_sums) store(job, &summed);
-        if ((have_sums = completes_sums(job, &now))) summed = now;
-        now = next;
+    for (bool more = true, have_sums = false; more;) {
+        multiply(job, now);
+        if (have_sums) finish(job, before, 0);
+        if (needs_scales(layer, now)) load_scales(job, now);
+        if ((more = advance(job, now, next))) load(job, next, now);
+        if (have_sums) store(job, before);
+        have_sums = completes_sums(job, now);
+        struct step *spare = before;
+        before = now, now = next, next = spare;
     }
-    finish(job, &summed, AFTER_ALL);
-    store(job, &summed);
+    finish(job, before, AFTER_ALL);
+    store(job, before);
 }
 
 bool tensor_run_tiled(const struct layer *layer) {
