@@ -1,10 +1,10 @@
 """A unit by itself, for testing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
 from typing import Any
 
-from amaranth import Const, Fragment, Module
+from amaranth import Const, Fragment, Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -83,20 +83,44 @@ class UnitBench(wiring.Component):
 
 
 def explain_mismatch(unit: Unit, expected: int) -> str:
-    """A sentence if the unit's hardware is too narrow ever to give `expected`, and else ""."""
+    """A sentence if the unit's result shows one of the usual slips, and else ""."""
     unit, xlen = copy(unit), unit.xlen
     try:
-        Fragment.get(UnitBench(unit, xlen), None)
+        bench = Fragment.get(UnitBench(unit, xlen), None)
     except DesignError:
         return ""  # It cannot be built without the rest of its core.
-    result = unit.computed
-    if Const(expected, result.shape()).value % (1 << xlen) == expected or not unit.place:
+    if not unit.place:
         return ""
-    source = Place(*result.src_loc) if result.src_loc else unit.place
-    place = source if source.file == unit.place.file else unit.place.near("def compute")
+    result, place = unit.computed, unit.place.near("def compute")
+    if result.src_loc and result.src_loc[0] == place.file:
+        place = Place(*result.src_loc)
+    subject = f"The result that compute returns ({place})"
+
+    if isinstance(result, Signal):
+        domains = set(_domains_driving(result, bench))
+        if not domains:
+            return f"{subject} is never given a value. Add `m.d.comb += {result.name}.eq(...)`."
+        if "sync" in domains and not any(e.kind == "stall" for e in unit.core.pipeline.events):
+            return (
+                f"{subject} is a register, so it changes a cycle after it is assigned. "
+                "Assign it in m.d.comb, or hold the instruction with self.wait_until."
+            )
+    if Const(expected, result.shape()).value % (1 << xlen) == expected:
+        return ""
     negative = expected >> xlen - 1 and not result.shape().signed
-    return (
-        f"The result that compute returns ({place}) has only {len(result)} "
-        f"bit{'s' * (len(result) != 1)}, so it can never be {expected:#x}. "
-        + ("Widen it, or extend its sign with .as_signed()." if negative else "Widen it.")
-    )
+    mend = "Widen it, or extend its sign with .as_signed()." if negative else "Widen it."
+    bits = f"{len(result)} bit{'s' * (len(result) != 1)}"
+    return f"{subject} has only {bits}, so it can never be {expected:#x}. {mend}"
+
+
+def _domains_driving(signal: Signal, fragment: Any) -> Iterator[str]:
+    if type(fragment) is not Fragment:
+        # A memory drives its read ports without statements.
+        yield from (
+            "memory" for port in getattr(fragment, "_read_ports", ()) if port._data is signal
+        )
+    for domain, statements in fragment.statements.items():
+        if signal in statements._lhs_signals():
+            yield domain
+    for inner, *_ in fragment.subfragments:
+        yield from _domains_driving(signal, inner)

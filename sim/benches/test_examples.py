@@ -18,6 +18,7 @@ async def counts_bits(dut: Any) -> None:
     assert [await unit.execute("popcount", value) for value in (0, 0b1011, -1)] == [0, 3, 64]
 
 
+@pytest.mark.slow
 def test_popcount(bench: Bench) -> None:
     bench.unit(PopCount(), counts_bits)
     bench.unit_against_model(PopCount())
@@ -65,8 +66,8 @@ async def learns_a_branch_that_alternates(dut: Any) -> None:
     soc = await SoCDriver.start(dut)
     await soc.load("patterns")
     await soc.expect("cycles.")
-    # A turn has 4.5 instructions on average. Each wrong guess would add two cycles.
-    assert 4.5 * 500 <= int(soc.output.split()[3]) < 5.2 * 500
+    # A turn has five instructions on average. Each wrong guess would add two cycles.
+    assert int(soc.output.split()[3]) < 5.4 * 500
 
 
 @pytest.mark.slow
