@@ -72,6 +72,7 @@ def test_programs_reach_every_mode_and_trap_and_nearly_every_hazard():
         lambda: without("five_stage", c.Atomics, c.Counters, c.SerialDivider),
         lambda: design("standard", supervisor=False, sv39=False),
         lambda: design("standard", sv39=False, pmp_entries=0),
+        lambda: design("edge"),
         lambda: design("tiny").with_devices(Ram(32 << 10)),
     ],
 )
