@@ -107,7 +107,7 @@ def bench_operators(
     recipe, cycles = Recipe.of(soc), {}
     job, placement = partial(_time, recipe, check), recipe.placement(jobs, scheduler)
     for done in run_jobs(job, list(_CASES), **placement, description="Timing the operators"):
-        if done.error:
+        if done.value is None:
             raise CooscaError(f"{', '.join(filter(None, done.item))} failed: {done.error}")
         cycles[done.item] = done.value
     pace = {key: case.macs / cycles[key] for key, case in _CASES.items()}

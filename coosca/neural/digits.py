@@ -32,7 +32,7 @@ def windows(images: np.ndarray) -> np.ndarray:
 
 
 def convolve(images: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    return np.tensordot(windows(images), weights, [(1, 4, 5), (1, 2, 3)]).transpose(0, 3, 1, 2)
+    return np.tensordot(windows(images), weights, ((1, 4, 5), (1, 2, 3))).transpose(0, 3, 1, 2)
 
 
 def gradients(p: Parameters, images: np.ndarray, labels: np.ndarray) -> Parameters:
@@ -52,7 +52,7 @@ def gradients(p: Parameters, images: np.ndarray, labels: np.ndarray) -> Paramete
     )
     for name, given, made in (("conv2", first, second), ("conv1", images, first)):
         error = error * (made > 0)
-        found[name] = np.tensordot(error, windows(given), [(0, 2, 3), (0, 2, 3)])
+        found[name] = np.tensordot(error, windows(given), ((0, 2, 3), (0, 2, 3)))
         found[f"{name}_bias"] = error.sum(axis=(0, 2, 3))
         if given is not images:
             error = convolve(error, p[name].transpose(1, 0, 2, 3)[..., ::-1, ::-1])

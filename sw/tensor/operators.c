@@ -112,7 +112,8 @@ void average_pool_s8(const struct tensor_pool *pool, const int8_t *input,
 /* The two arrays are the two rows of an image, and one window covers both. */
 void add_s8(int count, const int8_t *a, const int8_t *b, const struct tensor_requantise *requantise,
             int8_t *output) {
-    const struct tensor_pool pool = {.height = 2, .width = 1, .channels = count, .window.height = 2};
+    const struct tensor_pool pool = {
+        .height = 2, .width = 1, .channels = count, .window.height = 2};
     struct layer layer = pooling(&pool, a, requantise, output);
     layer.row_step = (uintptr_t)b - (uintptr_t)a;
     layer.adds = layer.scale_per_row = true;

@@ -67,7 +67,8 @@ static void pool(const struct layer *layer, long y, long x, long first, long cou
     for (long dy = 0; dy < window->height; dy++) {
         scales = layer->requantise->scales + first * step + dy * layer->scale_per_row;
         for (long dx = 0; dx < window->width; dx++) {
-            convolve(layer, y * window->stride_y + dy, x * window->stride_x + dx, first, count, sums);
+            convolve(layer, y * window->stride_y + dy, x * window->stride_x + dx, first, count,
+                     sums);
             for (long n = 0; n < count; n++) {
                 const struct tensor_scale *scale = &scales[n * step];
                 const int64_t term = (int64_t)(int32_t)(sums[n] + scale->bias) * scale->multiplier;

@@ -35,7 +35,8 @@ static bool halve_pixels(struct tile *tile) {
 static bool fit_pixels(const struct layer *layer, long pixels, struct tile *tile) {
     const struct tensor_window *pool = &layer->pool;
     if (pixels < (long)pool->height * pool->width) return false;
-    tile->width = least(layer->out_width, (pixels / pool->height - pool->width) / pool->stride_x + 1);
+    tile->width =
+        least(layer->out_width, (pixels / pool->height - pool->width) / pool->stride_x + 1);
     const long rows = pixels / span(tile->width, pool->width, pool->stride_x);
     tile->height = least(layer->out_height, (rows - pool->height) / pool->stride_y + 1);
     return true;
@@ -112,7 +113,8 @@ bool tensor_plan(const struct layer *layer, const long *room, struct tile *tile)
     if (layer->requantise && scales < 1 + layer->scale_per_row) return false;
     if (layer->requantise && layer->scale_per_filter) tile->filters = least(tile->filters, scales);
     if (layer->weights) { /* Leave room for a few whole blocks of weights. */
-        const long rows = (long)layer->kernel.height * layer->kernel.width * least(layer->channels, 2 * ROWS);
+        const long rows =
+            (long)layer->kernel.height * layer->kernel.width * least(layer->channels, 2 * ROWS);
         tile->filters = least(tile->filters, most(room[SCRATCHPAD_WEIGHTS] / rows, COLUMNS));
     } else if (room[SCRATCHPAD_WEIGHTS] < COLUMNS * COLUMNS) {
         return false;

@@ -3,30 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-
 #include "tiles.h"
-
-struct step {
-    struct {
-        long y, x, filter, channel;
-    } at;
-    struct tile size;
-    struct extent extent;
-    struct {
-        long inputs, weights, scales, sums;
-    } buffers;
-};
-
-struct job {
-    const struct layer *layer;
-    struct tile tile;
-    struct output output;
-    long first[SCRATCHPAD_AREAS], half[SCRATCHPAD_AREAS]; /* each area's pair of buffers */
-};
-
-static long other_buffer(const struct job *job, enum scratchpad_area area, long place) {
-    return job->first[area] + (place == job->first[area] ? job->half[area] : 0);
-}
 
 static void measure(const struct job *job, struct step *step) {
     const struct layer *layer = job->layer;
@@ -35,7 +12,8 @@ static void measure(const struct job *job, struct step *step) {
     size->width = least(job->tile.width, layer->out_width - step->at.x);
     size->filters = least(job->tile.filters, layer->filters - step->at.filter);
     size->channels = size->filters;
-    if (layer->weights) size->channels = least(job->tile.channels, layer->channels - step->at.channel);
+    if (layer->weights)
+        size->channels = least(job->tile.channels, layer->channels - step->at.channel);
     step->extent = extent_of(layer, size);
 }
 
@@ -65,73 +43,9 @@ static bool advance(const struct job *job, const struct step *now, struct step *
     return true;
 }
 
-/* The first row of the image that a step needs. It may lie in the padding. */
-static long top_of(const struct layer *layer, const struct step *step) {
-    return step->at.y * layer->pool.stride_y * layer->kernel.stride_y - layer->padding.top;
-}
-
-/* The image goes in once, just as it is. The array's strides find each window in it. */
-static void load_inputs(const struct job *job, struct step *step) {
-    const struct layer *layer = job->layer;
-    const long height = step->extent.in_height, width = step->extent.in_width;
-    const long channels = step->size.channels, row_bytes = width * channels;
-    const long top = top_of(layer, step);
-    const long left = step->at.x * layer->pool.stride_x * layer->kernel.stride_x - layer->padding.left;
-    const long y = most(top, 0), rows = least(top + height, layer->height) - y;
-    const long x = most(left, 0), columns = least(left + width, layer->width) - x;
-
-    step->buffers.inputs = other_buffer(job, SCRATCHPAD_INPUTS, step->buffers.inputs);
-    struct scratchpad_copy copy = {SCRATCHPAD_INPUTS, step->buffers.inputs, height * row_bytes, .rows = 1};
-    if (rows < height || columns < width) scratchpad_fill(&copy, layer->padding.value);
-    if (rows <= 0 || columns <= 0) return;
-
-    const int8_t *from = layer->input + y * layer->row_step + x * layer->channels;
-    from += layer->weights ? step->at.channel : step->at.filter;
-    copy.place += (y - top) * row_bytes + (x - left) * channels;
-    copy.unchanged = layer->weights && step->at.filter;
-    if (channels == layer->channels || columns == 1) {
-        copy.bytes = columns * channels, copy.rows = rows;
-        copy.place_step = row_bytes, copy.memory_step = layer->row_step;
-        scratchpad_copy_in(&copy, from);
-        return;
-    }
-    copy.bytes = copy.place_step = channels, copy.rows = columns, copy.memory_step = layer->channels;
-    for (long row = 0; row < rows; row++, copy.place += row_bytes)
-        scratchpad_copy_in(&copy, from + row * layer->row_step);
-}
-
-static void load_weights(const struct job *job, struct step *step) {
-    const struct layer *layer = job->layer;
-    const long filters = step->size.filters;
-    long taps = (long)layer->kernel.height * layer->kernel.width, rows = step->size.channels;
-    if (rows == layer->channels) rows *= taps, taps = 1;
-
-    step->buffers.weights = other_buffer(job, SCRATCHPAD_WEIGHTS, step->buffers.weights);
-    struct scratchpad_copy copy = {SCRATCHPAD_WEIGHTS, step->buffers.weights, filters, rows, filters,
-                                   layer->filters, .unchanged = step->at.y || step->at.x};
-    const int8_t *from = layer->weights + step->at.channel * layer->filters + step->at.filter;
-    for (long tap = 0; tap < taps; tap++, copy.place += rows * filters)
-        scratchpad_copy_in(&copy, from + tap * layer->channels * layer->filters);
-}
-
-/* Weights that pass each channel through. */
-static void make_identity(long place) {
-    scratchpad_fill(&(struct scratchpad_copy){SCRATCHPAD_WEIGHTS, place, COLUMNS * COLUMNS, .rows = 1}, 0);
-    scratchpad_fill(&(struct scratchpad_copy){SCRATCHPAD_WEIGHTS, place, 1, COLUMNS, .place_step = COLUMNS + 1}, 1);
-}
-
 static bool needs_scales(const struct layer *layer, const struct step *step) {
     const bool first_tile = !step->at.y && !step->at.x && !step->at.channel;
     return layer->requantise && first_tile && (layer->scale_per_filter || !step->at.filter);
-}
-
-static void load_scales(const struct job *job, struct step *step) {
-    const struct layer *layer = job->layer;
-    const long count = layer->scale_per_filter ? step->size.filters : 1 + layer->scale_per_row;
-    step->buffers.scales = other_buffer(job, SCRATCHPAD_CHANNELS, step->buffers.scales);
-    const struct scratchpad_copy copy = {SCRATCHPAD_CHANNELS, step->buffers.scales,
-                                         count * sizeof(struct tensor_scale), .rows = 1};
-    scratchpad_copy_in(&copy, layer->requantise->scales + step->at.filter * layer->scale_per_filter);
 }
 
 /* Loads what `step` needs and `before` did not have. */
@@ -139,8 +53,9 @@ static void load(const struct job *job, struct step *step, const struct step *be
     const bool moved = step->at.y != before->at.y || step->at.x != before->at.x;
     const bool new_channels = step->at.channel != before->at.channel;
     const bool new_filters = step->at.filter != before->at.filter;
-    if (job->layer->weights && (new_channels || new_filters)) load_weights(job, step);
-    if (moved || new_channels || (new_filters && !job->layer->weights)) load_inputs(job, step);
+    if (job->layer->weights && (new_channels || new_filters)) tensor_load_weights(job, step);
+    if (moved || new_channels || (new_filters && !job->layer->weights))
+        tensor_load_inputs(job, step);
 }
 
 static void multiply(const struct job *job, const struct step *step) {
@@ -203,51 +118,32 @@ static void finish(const struct job *job, const struct step *step, unsigned afte
     });
 }
 
-static void store(const struct job *job, const struct step *step) {
-    const struct layer *layer = job->layer;
-    const long element = element_bytes(layer), pixel = layer->filters * element;
-    long bytes = step->size.filters * element, rows = step->size.width, copies = step->size.height;
-    long memory_step = pixel;
-    if (rows == layer->out_width) {
-        rows *= copies, copies = 1;
-    } else if (bytes == pixel) {
-        bytes *= rows, rows = copies, copies = 1, memory_step = layer->out_width * pixel;
-    }
-    uintptr_t to = job->output.begin + (step->at.y * layer->out_width + step->at.x) * pixel;
-    to += step->at.filter * element;
-    for (long n = 0; n < copies; n++, to += layer->out_width * pixel) {
-        const long place = job->first[SCRATCHPAD_OUTPUTS] + n * rows * bytes;
-        struct scratchpad_copy copy = {SCRATCHPAD_OUTPUTS, place, bytes, rows, bytes, memory_step,
-                                       .after = AFTER_FINISH};
-        tensor_store(&job->output, &copy, to);
-    }
-}
-
 static void run_steps(const struct job *job) {
     const struct layer *layer = job->layer;
     struct step steps[3] = {{.buffers.weights = job->first[SCRATCHPAD_WEIGHTS]}};
     struct step *now = &steps[0], *next = &steps[1], *before = &steps[2];
     measure(job, now);
-    if (layer->weights) load_weights(job, now);
-    else make_identity(now->buffers.weights);
-    load_inputs(job, now);
+    if (layer->weights) tensor_load_weights(job, now);
+    else tensor_make_identity(now->buffers.weights);
+    tensor_load_inputs(job, now);
 
     for (bool more = true, have_sums = false; more;) {
         multiply(job, now);
         if (have_sums) finish(job, before, 0);
-        if (needs_scales(layer, now)) load_scales(job, now);
+        if (needs_scales(layer, now)) tensor_load_scales(job, now);
         if ((more = advance(job, now, next))) load(job, next, now);
-        if (have_sums) store(job, before);
+        if (have_sums) tensor_store_tile(job, before);
         have_sums = completes_sums(job, now);
         struct step *spare = before;
         before = now, now = next, next = spare;
     }
     finish(job, before, AFTER_ALL);
-    store(job, before);
+    tensor_store_tile(job, before);
 }
 
 bool tensor_run_tiled(const struct layer *layer) {
-    const long out_bytes = layer->out_height * layer->out_width * layer->filters * element_bytes(layer);
+    const long out_bytes =
+        layer->out_height * layer->out_width * layer->filters * element_bytes(layer);
     if (layer->channels <= 0 || layer->height <= 0 || layer->width <= 0) return false;
     /* DMA reaches only RAM. A wild pointer then traps in plain C, as it would on any design. */
     const uintptr_t last_row = (uintptr_t)layer->input + (layer->height - 1) * layer->row_step;
@@ -268,7 +164,8 @@ bool tensor_run_tiled(const struct layer *layer) {
 
     run_steps(&job);
     if (scratchpad_wait()) {
-        fputs("An operator failed: an operand is outside RAM, or a scratchpad call was wrong.\n", stderr);
+        fputs("An operator failed: an operand is outside RAM, or a scratchpad call was wrong.\n",
+              stderr);
         abort();
     }
     tensor_close_output(&job.output);

@@ -42,6 +42,37 @@ struct output tensor_open_output(void *array, long bytes);
 void tensor_store(const struct output *output, struct scratchpad_copy *copy, uintptr_t to);
 void tensor_close_output(const struct output *output); /* after scratchpad_wait */
 
+/* One turn of the array, on one tile. */
+struct step {
+    struct {
+        long y, x, filter, channel;
+    } at;
+    struct tile size;
+    struct extent extent;
+    struct {
+        long inputs, weights, scales, sums;
+    } buffers;
+};
+
+struct job {
+    const struct layer *layer;
+    struct tile tile;
+    struct output output;
+    long first[SCRATCHPAD_AREAS], half[SCRATCHPAD_AREAS]; /* each area's pair of buffers */
+};
+
+/* The first row of the image that a step needs. It may lie in the padding. */
+static inline long top_of(const struct layer *layer, const struct step *step) {
+    return step->at.y * layer->pool.stride_y * layer->kernel.stride_y - layer->padding.top;
+}
+
+/* Each load takes the other buffer of its area, and notes that in `step`. */
+void tensor_load_inputs(const struct job *job, struct step *step);
+void tensor_load_weights(const struct job *job, struct step *step);
+void tensor_load_scales(const struct job *job, struct step *step);
+void tensor_make_identity(long place);
+void tensor_store_tile(const struct job *job, const struct step *step);
+
 static inline bool in_ram(uintptr_t address, uintptr_t bytes) {
     extern uintptr_t __ram_end;
     return address >= RAM_BASE && address <= __ram_end && bytes <= __ram_end - address;

@@ -29,9 +29,9 @@ def outcome(body):
 @pytest.mark.parametrize(("operation", "refills"), [(CLEAN, 1), (FLUSH, 2), (INVAL, 2)])
 def test_a_dirty_line_is_written_back_once(operation, refills):
     result = outcome(f"li t0, 42; sd t0, (s0); {operation}; {operation}; ld a0, (s0)")
-    counts = {name.rpartition(": ")[2]: count for name, count in result.counters.items()}
     assert result.exit_code == 42
-    assert (counts["data cache write-back"], counts["data cache refill"]) == (1, refills)
+    assert result.counters["data_cache.data_cache_write-back"] == 1
+    assert result.counters["data_cache.data_cache_refill"] == refills
 
 
 def test_an_address_with_no_device_faults_as_a_store():

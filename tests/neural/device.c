@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define CHECK(condition) \
+#define CHECK(condition)                                                                           \
     if (!(condition)) printf("line %d\n", __LINE__), exit(1)
 #define COPY(...) (&(struct scratchpad_copy){__VA_ARGS__})
 #define PLIC(offset) (*(volatile uint32_t *)(PLIC_BASE + (offset)))
@@ -41,12 +41,24 @@ static void queue_product(void) {
     c[0] = c[1] = c[2] = c[3] = c[4] = -1;
     scratchpad_copy_in(COPY(SCRATCHPAD_INPUTS, in, sizeof a, .rows = 1), a);
     scratchpad_copy_in(COPY(SCRATCHPAD_WEIGHTS, 5, 2, 3, .place_step = 7, .memory_step = 2), b);
-    scratchpad_multiply(&(struct scratchpad_multiply){
-        .inputs = in, .x_step = 3, .weights = 5, .weight_step = 7, .run = 3,
-        .taps = 1, .width = 2, .height = 1, .groups = 1, .after = AFTER_DMA});
-    scratchpad_finish(&(struct scratchpad_finish){
-        .x_step = ACCELERATOR_COLUMNS, .window_width = 1, .window_height = 1, .channels = 2,
-        .width = 2, .height = 1, .raw = true, .after = AFTER_MULTIPLY});
+    scratchpad_multiply(&(struct scratchpad_multiply){.inputs = in,
+                                                      .x_step = 3,
+                                                      .weights = 5,
+                                                      .weight_step = 7,
+                                                      .run = 3,
+                                                      .taps = 1,
+                                                      .width = 2,
+                                                      .height = 1,
+                                                      .groups = 1,
+                                                      .after = AFTER_DMA});
+    scratchpad_finish(&(struct scratchpad_finish){.x_step = ACCELERATOR_COLUMNS,
+                                                  .window_width = 1,
+                                                  .window_height = 1,
+                                                  .channels = 2,
+                                                  .width = 2,
+                                                  .height = 1,
+                                                  .raw = true,
+                                                  .after = AFTER_MULTIPLY});
     scratchpad_copy_out(COPY(SCRATCHPAD_OUTPUTS, 0, 16, .rows = 1, .after = AFTER_FINISH), c);
     scratchpad_free(SCRATCHPAD_INPUTS, in);
 }
@@ -79,7 +91,8 @@ static void check_counters_and_allocation(void) {
 }
 
 static void check_bad_addresses(void) {
-    const uintptr_t places[] = {0, UART_BASE, RAM_BASE - 24, RAM_BASE + RAM_SIZE, 1ul << 32 | RAM_BASE};
+    const uintptr_t places[] = {0, UART_BASE, RAM_BASE - 24, RAM_BASE + RAM_SIZE,
+                                1ul << 32 | RAM_BASE};
     for (int n = 0; n < 5; n++) {
         scratchpad_copy_in(COPY(SCRATCHPAD_INPUTS, 0, 4000, 1000), (void *)places[n]);
         CHECK(fault() == ACCELERATOR_ERROR_ADDRESS);
@@ -91,7 +104,8 @@ static void check_bad_addresses(void) {
 }
 
 static void check_bad_commands(void) {
-    for (int opcode = 0; opcode < 16; opcode++) { /* The known ones have counts of zero. */
+    /* The known opcodes get counts of zero. */
+    for (int opcode = 0; opcode < 1 << ACCELERATOR_HEADER_OPCODE_BITS; opcode++) {
         ACCELERATOR_COMMAND_0 = opcode;
         ACCELERATOR_COMMAND_1 = ACCELERATOR_COMMAND_2 = 0;
         ACCELERATOR_COMMAND_3 = 0;
@@ -157,7 +171,8 @@ static void check_scales(void) {
     const struct tensor_scale half = tensor_scale_from(-3, 0.5f);
     int8_t values[] = {4, 6, 8, 0, -128};
     rescale_s8(5, values, &(struct tensor_requantise){&half, 10, -50, 127}, values);
-    CHECK(values[0] == 10 && values[1] == 12 && values[2] == 12 && values[3] == 8 && values[4] == -50);
+    CHECK(values[0] == 10 && values[1] == 12 && values[2] == 12 && values[3] == 8 &&
+          values[4] == -50);
     CHECK(tensor_scale_from(0, 0).multiplier == 0 && tensor_scale_from(0, 1e30f).shift == 0);
 }
 

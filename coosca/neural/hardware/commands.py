@@ -1,14 +1,16 @@
 """What software tells the accelerator, and what it hears back. The C header is made from this."""
 
+from enum import Enum
+
 from amaranth import signed
-from amaranth.lib import data, enum
+from amaranth.lib import data
 
 COMMAND_WORDS = 4
 PLACE_BITS = 17
 """An address within an area has 16 bits. One more shows a step past the end."""
 
 
-class Opcode(enum.Enum, shape=4):
+class Opcode(Enum):
     LOAD = 1
     STORE = 2
     FILL = 3
@@ -16,7 +18,7 @@ class Opcode(enum.Enum, shape=4):
     FINISH = 5
 
 
-class Engine(enum.Enum, shape=2):
+class Engine(Enum):
     """These work side by side. Each value is a bit's number in a command's `after`."""
 
     DMA = 0
@@ -24,7 +26,7 @@ class Engine(enum.Enum, shape=2):
     FINISH = 2
 
 
-class Area(enum.Enum, shape=2):
+class Area(Enum):
     """The parts of the scratchpad. DMA reads the last, and writes the others."""
 
     INPUTS = 0
@@ -33,7 +35,7 @@ class Area(enum.Enum, shape=2):
     OUTPUTS = 3
 
 
-class Error(enum.Enum, shape=3):
+class Error(Enum):
     NONE = 0
     COMMAND = 1  # an unknown opcode, a count of zero, or a copy in the wrong direction
     ADDRESS = 2  # DMA outside RAM
@@ -42,7 +44,7 @@ class Error(enum.Enum, shape=3):
     STOPPED = 5  # by software
 
 
-HEADER = data.StructLayout({"opcode": Opcode, "after": 4})
+HEADER = data.StructLayout({"opcode": Opcode, "after": len(Engine), "_unused": 2})
 """`after` marks the engines that must be idle before the command starts."""
 
 

@@ -77,7 +77,7 @@ void max_pool_s8(const struct tensor_pool *pool, const int8_t *input, int8_t *ou
 void average_pool_s8(const struct tensor_pool *pool, const int8_t *input,
                      const struct tensor_requantise *requantise, int8_t *output);
 
-/* Takes a scale for a and one for b, with the same shift, and rounds once. `output` may be either. */
+/* Takes a scale for each, both with one shift, and rounds once. `output` may be `a` or `b`. */
 void add_s8(int count, const int8_t *a, const int8_t *b, const struct tensor_requantise *requantise,
             int8_t *output);
 
