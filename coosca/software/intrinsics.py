@@ -6,6 +6,12 @@ from coosca.isa.hart import Hart
 from coosca.isa.instruction import Immediate, Instruction
 
 _OPERAND = re.compile(r"[a-z]\w*")
+# With no debugging information of its own, an intrinsic takes the source line of its caller.
+_QUALIFIERS = """#ifdef __clang__
+#define COOSCA_INTRINSIC static inline __attribute__((always_inline, nodebug))
+#else
+#define COOSCA_INTRINSIC static inline __attribute__((always_inline, artificial))
+#endif"""
 
 
 def c_header(hart: Hart) -> str:
@@ -13,13 +19,13 @@ def c_header(hart: Hart) -> str:
     lines = ["/* The design's custom instructions and CSRs. Made by coosca. */", "#pragma once"]
     lines += [f"#define CSR_{_name(name).upper()} {number:#x}" for name, number in hart.custom_csrs]
     lines += [f"#define HAS_{_name(each.name).upper()} 1" for each in hart.custom_instructions]
-    lines += ["#ifndef __ASSEMBLER__", "#include <stdint.h>"]
+    lines += ["#ifndef __ASSEMBLER__", "#include <stdint.h>", _QUALIFIERS]
     lines += [_intrinsic(each) for each in hart.custom_instructions if "target" not in each.syntax]
     for name, number in hart.custom_csrs:
         lines += [
-            f"static inline uintptr_t read_{_name(name)}(void) {{\n    uintptr_t value;\n"
+            f"COOSCA_INTRINSIC uintptr_t read_{_name(name)}(void) {{\n    uintptr_t value;\n"
             f'    __asm__ volatile("csrr %0, {number:#x}" : "=r"(value));\n    return value;\n}}',
-            f"static inline void write_{_name(name)}(uintptr_t value) {{\n"
+            f"COOSCA_INTRINSIC void write_{_name(name)}(uintptr_t value) {{\n"
             f'    __asm__ volatile("csrw {number:#x}, %0" : : "r"(value));\n}}',
         ]
     return "\n".join([*lines, "#endif", ""])
@@ -86,6 +92,6 @@ def _intrinsic(instruction: Instruction) -> str:
         return f"#define {name}({', '.join(registers + constants)}) ({{ {body} }})"
     parameters = ", ".join(f"uintptr_t {register}" for register in registers) or "void"
     if not output:
-        return f"static inline void {name}({parameters}) {{\n    {statement}\n}}"
+        return f"COOSCA_INTRINSIC void {name}({parameters}) {{\n    {statement}\n}}"
     body = f"uintptr_t rd_;\n    {statement}\n    return rd_;"
-    return f"static inline uintptr_t {name}({parameters}) {{\n    {body}\n}}"
+    return f"COOSCA_INTRINSIC uintptr_t {name}({parameters}) {{\n    {body}\n}}"

@@ -13,7 +13,7 @@ from coosca.tools import ToolError, cached, run_tool, shipped, working
 
 Flags = Sequence[str | Path]
 # Other extensions add no instructions for a compiler to use, and older compilers refuse them.
-_FOR_COMPILERS = ("zicond", "zicsr", "zifencei", "zmmul", "zba", "zbb", "zbc", "zbs")
+_FOR_COMPILERS = ("zicbom", "zicond", "zicsr", "zifencei", "zmmul", "zba", "zbb", "zbc", "zbs")
 _GCC_NAMES = (
     "riscv64-unknown-elf-gcc",
     "riscv32-unknown-elf-gcc",

@@ -73,3 +73,16 @@ def test_c_intrinsics(tmp_path, platform, statement, word):
         first_word(build_program(write(tmp_path, "a.c", text), platform, flags=["-w"]), "use")
         == word
     )
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_an_intrinsic_has_the_line_of_its_caller(tmp_path, platform, level):
+    source = write(tmp_path, "a.c", "#include <coosca.h>\nint main()\n{ return my_mix(1, 2); }")
+    program = build_program(source, platform, flags=[level])
+    code = program.segments[0]
+    address = next(
+        at
+        for at in range(program.symbols["main"], code.address + len(code.data), 2)
+        if MIX.matches(int.from_bytes(code.data[at - code.address :][:4], "little"))
+    )
+    assert program.source_line(address) == (str(source), 3)

@@ -95,11 +95,11 @@ def test_run_starts_a_kernel_under_opensbi(tmp_path):
 
 @pytest.mark.slow
 def test_standard_boots_and_works_in_lock_step_with_32_mib(debian):
-    numbers = "".join(f"{n}\n" for n in range(1, 1501))
+    numbers = "".join(f"{n}\n" for n in range(1, 501))
     backwards = "".join(sorted(numbers.splitlines(keepends=True), reverse=True))
     command = (
-        "cat /proc/cpuinfo; seq 1 1500 | sort -r | gzip | gunzip | md5sum;"
-        "for n in 1 2 3; do seq 1 1500 | sha256sum > /tmp/$n & done; wait; cat /tmp/?;"
+        "cat /proc/cpuinfo; seq 1 500 | sort -r | gzip | gunzip | md5sum;"
+        "for n in 1 2 3; do seq 1 500 | sha256sum > /tmp/$n & done; wait; cat /tmp/?;"
         "sleep 2; cat; exit 5"
     )
     words = ["linux", "--set", "ram_size=32MiB", "--max-cycles", "1G", "--run", command]

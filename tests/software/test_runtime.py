@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from coosca.core import SerialDivider
 from coosca.simulate import run
 from coosca.software import Toolchain, build_program, examples
 from coosca.software.library import INTEGER_PRINTF, Library
@@ -170,3 +171,9 @@ def test_the_same_elf_runs_on_qemu(soc, tmp_path):
     command = [qemu, *options.split(), "-kernel", elf]
     output = subprocess.check_output(command, stdin=subprocess.DEVNULL, timeout=60)
     assert output.startswith(b"1229 primes")
+
+
+def test_a_core_without_a_divider_gets_arithmetic_in_software(run_c, soc):
+    plain = soc.with_devices(core=soc.core.without(SerialDivider))
+    body = 'volatile int a = 1000, b = -7; printf("%d %d %d", a * b, a / b, a % b);'
+    assert run_c(body, soc=plain).output == b"-7000 -142 6"
