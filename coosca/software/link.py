@@ -63,6 +63,8 @@ def _link_with_library(
                 inputs += new
             elif last_resort and any(name.startswith("__") for name in missing):
                 # Last, because it has a memcpy and a sin of its own that would hide picolibc's.
+                if (ours := library.provider("__muldi3")) and ours.path not in inputs:
+                    inputs.append(ours.path)  # The library's other functions need it too.
                 inputs.append(toolchain.arithmetic_library())
                 last_resort = False
             else:

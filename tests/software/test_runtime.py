@@ -175,5 +175,11 @@ def test_the_same_elf_runs_on_qemu(soc, tmp_path):
 
 def test_a_core_without_a_divider_gets_arithmetic_in_software(run_c, soc):
     plain = soc.with_devices(core=soc.core.without(SerialDivider))
-    body = 'volatile int a = 1000, b = -7; printf("%d %d %d", a * b, a / b, a % b);'
-    assert run_c(body, soc=plain).output == b"-7000 -142 6"
+    body = """volatile int a = 1000, b = -7; volatile unsigned long long big = -2;
+        printf("%d %d %d %llu %llu %llu %.4f", a * b, a / b, a % b, big / a, big % a,
+               big / (big - 1), 1.5 * a / b);"""
+    big = 2**64 - 2
+    expected = f"-7000 -142 6 {big // 1000} {big % 1000} 1 {1500 / -7:.4f}"
+    assert run_c(body, soc=plain).output.decode() == expected
+    only_floats = "volatile double x = 1.5; return x * x / x * 8;"
+    assert run_c(only_floats, soc=plain).exit_code == 12
