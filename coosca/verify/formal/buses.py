@@ -10,12 +10,13 @@ from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib.wiring import In
 
 from coosca.bus import Bus
+from coosca.core import RegisterFile, Sv39
 from coosca.core.memory.cache import Cache
 from coosca.system import Device, Ram, SoC
 from coosca.system.circuit import SoCCircuit
 from coosca.verify.formal.bench import Bench
 from coosca.verify.formal.bus_rules import MOST_WAITING, Watched
-from coosca.verify.formal.open_core import open_core
+from coosca.verify.formal.open_core import forget_memories, open_core
 
 _CYCLES_TO_COVER = 32
 _LONGEST_DELAY = 7
@@ -28,7 +29,7 @@ def core_bench(soc: SoC) -> Bench:
     # A cache first empties itself, a set in each cycle, and then moves whole lines.
     start_up = max((cache.sets + cache.line // 2 for cache in caches), default=0)
     bench = Bench(cover_bound=_CYCLES_TO_COVER + start_up)
-    bench.forgotten.append("bench.core*/t:$mem_v2")
+    forget_memories(bench, soc.core, RegisterFile, Cache, Sv39)
     circuit = open_core(bench, soc, soc.core, simulation=False)
     fetch = Watched(bench, "fetch", circuit.fetch, straddles=circuit.fetch_straddles)
     data = Watched(bench, "data", circuit.data)

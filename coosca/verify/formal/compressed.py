@@ -4,7 +4,7 @@ from copy import copy
 
 from amaranth import Cat, Module
 
-from coosca.core import Brick, Compressed, Core, Decode, Fetch
+from coosca.core import Brick, Compressed, Core, Fetch
 from coosca.core.circuit import build_bricks
 from coosca.core.fields import COMPRESSED, HALFWORD, INSTRUCTION
 from coosca.system import SoC
@@ -46,6 +46,6 @@ def compressed_bench(soc: SoC) -> Bench | str:
         return "the design has no Compressed brick"
     bench = Bench(cover_bound=2)
     bricks = [copy(expander), _Claims(bench, soc.core)]
-    core = _ExpanderAlone(xlen=soc.core.xlen, stages=[Fetch(), Decode()], bricks=bricks)
+    core = _ExpanderAlone(xlen=soc.core.xlen, stages=[Fetch()], bricks=bricks, commit=Fetch)
     bench.m.submodules.core = build_bricks(core, bricks)
     return bench

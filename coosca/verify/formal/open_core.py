@@ -6,7 +6,7 @@ from typing import Any
 
 from amaranth import Module, ValueLike
 
-from coosca.core import Brick, Core
+from coosca.core import Brick, Core, DirectionPredictor, Predictor, ReturnStack
 from coosca.pipeline import Stage
 from coosca.system import SoC
 from coosca.verify.formal.bench import Bench
@@ -37,10 +37,18 @@ def open_core(
     bricks = [copy(brick) for brick in core.bricks]
     for brick in bricks:
         brick.give_result = partial(give_any_result, brick)  # type: ignore[method-assign]
-    stages = [type(stage)() for stage in core.stages]
+    stages = [copy(stage) for stage in core.stages]
     opened = Core(xlen=core.xlen, stages=stages, bricks=bricks, commit=type(core.commit))
+    forget_memories(bench, core, Predictor, DirectionPredictor, ReturnStack)  # any guess will do
     circuit = bench.m.submodules.core = free_circuit(bench, soc, opened, simulation=simulation)
     return circuit
+
+
+def forget_memories(bench: Bench, core: Core, *kinds: type[Brick]) -> None:
+    """Lets the memories in bricks of these classes read as anything."""
+    for brick in core.bricks:
+        if isinstance(brick, kinds):
+            bench.forgotten.append(f"bench.core.{brick.name}*/t:$mem_v2")
 
 
 def free_circuit(bench: Bench, soc: SoC, core: Core, *, simulation: bool) -> Any:

@@ -1,13 +1,12 @@
 """The proofs that apply to a design, and what became of each."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import count
 from pathlib import Path
 
 from coosca.core import FetchPort
-from coosca.errors import CooscaError, suggest
+from coosca.errors import CooscaError, DesignError, suggest
 from coosca.system import SoC
 from coosca.system.blame import blaming_the_design
 from coosca.tools import require_tool, run_jobs, write_atomically
@@ -17,6 +16,7 @@ from coosca.verify.formal.sby import Answer, find_sby, solve
 from coosca.verify.report import Report, TestResult
 
 DEFAULT_SECONDS = 1800
+_LOOP = "it may be that `valid` depends on `ready`, or a response on this cycle's request"
 
 
 def verify_formal(
@@ -49,16 +49,22 @@ def verify_formal(
             bench = make()
             if isinstance(bench, str):
                 tests[name] = TestResult(name, "skipped", bench)
-            else:
+                continue
+            try:
                 problems[name] = bench.problem()
-    job, description = partial(_solve, seconds), f"Proving {', '.join(problems)}"
+            except DesignError as error:
+                if not name.startswith("bus") or "combinational loop" not in str(error):
+                    raise
+                tests[name] = TestResult(name, "failed", f"{_LOOP}\n{error}")
+    job = partial(_solve, seconds)
+    description = f"Running {len(problems)} proof{'s' * (len(problems) != 1)}"
     for done in run_jobs(
-        job, problems.items(), jobs=jobs, scheduler=scheduler, description=description[:60]
+        job, problems.items(), jobs=jobs, scheduler=scheduler, description=description
     ):
         name, problem = done.item
         if done.value is None:
             raise CooscaError(f"The proof {name} could not be run: {done.error}")
-        tests[name] = _judge(name, problem, done.value, Path(output))
+        tests[name] = judge(name, problem, done.value, Path(output))
     return Report([tests[name] for name in benches])
 
 
@@ -90,23 +96,23 @@ def _solve(seconds: int, item: tuple[str, Problem]) -> Answer:
     return solve(item[1], seconds=seconds)
 
 
-def _judge(name: str, problem: Problem, answer: Answer, folder: Path) -> TestResult:
-    details = {
+def judge(name: str, problem: Problem, answer: Answer, folder: Path) -> TestResult:
+    details: dict[str, object] = {
         "bound": problem.bound,
         "claims": list(problem.claims.values()),
         "covers": answer.reached,
     }
-    failed = TestResult(name, "failed", details=details)
+    failed = partial(TestResult, name, "failed", details=details)
     if answer.wave:
         path = _save(folder, name, answer.wave)
         reason = f"in cycle {answer.cycles} it is untrue that {', and that '.join(answer.broken)}"
-        details |= {"broken": list(answer.broken), "wave": str(path)}
-        return replace(failed, reason=f"{reason}\nThe wave is in {path}")
+        details.update(broken=list(answer.broken), wave=str(path))
+        return failed(f"{reason}\nThe wave is in {path}")
     if answer.timed_out:
-        return replace(failed, reason="the solver ran out of time. Raise --timeout.")
+        return failed("the solver ran out of time. Raise --timeout.")
     if missed := [text for text in problem.covers.values() if text not in answer.reached]:
         reason = f"its claims hold, but may be empty. Within {problem.cover_bound} cycles, "
-        return replace(failed, reason=f"{reason}this cannot happen: {'; '.join(missed)}")
+        return failed(f"{reason}this cannot happen: {'; '.join(missed)}")
     reach = f"for {problem.bound} cycles" if problem.bound else "for all time"
     return TestResult(name, "passed", f"holds {reach}", details)
 

@@ -3,6 +3,7 @@
 Memory may answer anything after any delay, and interrupts may come at any time.
 """
 
+from copy import copy
 from typing import Any
 
 from amaranth import Cat, Const, Mux, Signal, Value
@@ -14,7 +15,7 @@ from coosca.system import SoC
 from coosca.verify.formal import expansion as op
 from coosca.verify.formal.bench import Bench
 from coosca.verify.formal.bus_rules import Watched
-from coosca.verify.formal.open_core import open_core
+from coosca.verify.formal.open_core import forget_memories, open_core
 
 _READ_BOTH = (op.OP, op.OP_32, op.BRANCH, op.STORE, op.AMO)
 _READ_FIRST = (*_READ_BOTH, op.OP_IMM, op.OP_IMM_32, op.LOAD, op.JALR)
@@ -32,7 +33,7 @@ def without_caches(core: c.Core) -> c.Core:
     if not core.all(Cache):
         return core
     dropped = (Cache, AccessCheck, c.Walker, c.AccessedDirtyUpdate)
-    bricks = [brick for brick in core.bricks if not isinstance(brick, dropped)]
+    bricks = [copy(brick) for brick in core.bricks if not isinstance(brick, dropped)]
     while orphans := [
         brick
         for brick in bricks
@@ -45,7 +46,7 @@ def without_caches(core: c.Core) -> c.Core:
         for port, family in ((c.DirectFetch, c.FetchPort), (c.DirectData, c.DataPort))
         if not any(isinstance(brick, family) for brick in bricks)
     ]
-    stages = [type(stage)() for stage in core.stages]
+    stages = [copy(stage) for stage in core.stages]
     return c.Core(xlen=core.xlen, stages=stages, bricks=bricks, commit=type(core.commit))
 
 
@@ -56,9 +57,6 @@ class _Retiring:
         self.bench = bench = Bench(bound=bound)
         core = without_caches(soc.core)
         circuit = open_core(bench, soc, core, simulation=True, result_bits=result_bits)
-        for brick in core.bricks:
-            if isinstance(brick, c.Predictor | c.DirectionPredictor | c.ReturnStack):
-                bench.forgotten.append(f"bench.core.{brick.name}*/t:$mem_v2")  # any guess will do
         Watched(bench, "fetch", circuit.fetch).play_target()
         Watched(bench, "data", circuit.data).play_target()
         self.port = port = circuit.retire
@@ -117,7 +115,7 @@ def registers_bench(soc: SoC, bound: int) -> Bench:
 def pc_bench(soc: SoC, bound: int) -> Bench:
     core = _Retiring(soc, bound)
     bench, port, word = core.bench, core.port, core.word
-    bench.forgotten.append(f"bench.core.{soc.core[c.RegisterFile].name}*/t:$mem_v2")
+    forget_memories(bench, soc.core, c.RegisterFile)
     taken = core.is_(op.JAL, op.JALR) | core.is_(op.BRANCH) & _condition(word, port)
     offset = Mux(core.short, 2, 4)
     expected = Signal(soc.core.xlen, name="expected_pc", init=soc.platform.reset_address)

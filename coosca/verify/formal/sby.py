@@ -28,7 +28,7 @@ class Answer:
     """The claims that fail in the last cycle of `wave`."""
     wave: bytes = b""
     cycles: int = 0
-    """How long `wave` is, or how far the solver came before its time ran out."""
+    """How long `wave` is."""
     timed_out: bool = False
     reached: dict[str, int] = field(default_factory=dict)
     """The first cycle in which each cover can happen."""
@@ -54,8 +54,7 @@ def solve(problem: Problem, *, seconds: int) -> Answer:
         if status == "FAIL":
             return _counterexample(folder / "prove" / "engine_0", problem)
         if status != "PASS":
-            steps = re.findall(r"^ *(\d+) \+", _log(folder / "prove"), re.M)
-            return Answer(timed_out=True, cycles=len(steps))
+            return Answer(timed_out=True)
         status = _run(yosys, folder, "cover", _covering(problem), seconds)
         return Answer(timed_out=status == "TIMEOUT", reached=_reached(folder / "cover", problem))
 
@@ -81,7 +80,7 @@ def _simplify(yosys: Tool, folder: Path, problem: Problem) -> None:
 
 
 def _proving(problem: Problem) -> str:
-    mode, engine = ("prove", "pdr")
+    mode, engine = "prove", "pdr"
     if problem.bound:
         mode, engine = f"bmc\ndepth {problem.bound}", "bmc3"
     return _task(f"mode {mode}\nvcd_sim on", engine, "")

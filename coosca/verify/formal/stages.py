@@ -4,6 +4,8 @@ Each instruction carries its own address and that of the one that must follow it
 the pipeline the two must form an unbroken chain. The claims look at no flush or ready signal.
 """
 
+from copy import copy
+
 from amaranth import Cat, Module, Mux, Signal
 
 from coosca.pipeline import WORD, Field, Pipeline
@@ -17,7 +19,7 @@ _ADDRESS_BITS = 3  # The solver chooses them, so a few bits tell any two instruc
 def pipeline_bench(soc: SoC) -> Bench:
     depth = len(soc.core.stages)
     bench = Bench(cover_bound=2 * depth + 4)
-    pipeline = Pipeline([type(stage)() for stage in soc.core.stages], word_bits=_ADDRESS_BITS)
+    pipeline = Pipeline([copy(stage) for stage in soc.core.stages], word_bits=_ADDRESS_BITS)
     first, last = pipeline.stages[0], pipeline.stages[-1]
     m = bench.m.submodules.bricks = Module()
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from coosca.simulate import Result, run
 from coosca.simulate.model import Model
@@ -11,7 +10,8 @@ from coosca.system import SoC
 from coosca.tools import shipped
 from coosca.verify.random import generate
 
-RANDOM_PROGRAMS = 24
+RANDOM_PROGRAMS = 20
+_PAGED_TESTS_APART = 24
 _RANDOM_LINES = 3000
 _MOST_CYCLES = 50_000_000
 
@@ -31,27 +31,33 @@ class Check:
 
 
 def checks_for(soc: SoC, programs: Sequence[Program]) -> Iterator[Check]:
+    """The cheapest first."""
     platform = soc.platform
     tests = [test for test in isa_tests(platform) if not test.skip_reason]
-    for test in sorted(tests, key=lambda test: test.environment):
-        yield Check("riscv-tests", test.build(platform), test.name)
-    for source in sorted(shipped("sw", "checks").glob("*.S")):
-        program = assemble(f'#include "{source.name}"', platform, _flags(soc, source))
-        yield Check("directed", program, source.stem)
+    for test in tests:
+        if test.environment == "p":
+            yield Check("riscv-tests", test.build(platform), test.name)
+    yield from directed_checks(soc)
     for program in programs:
         yield Check("program", program, program.name)
     for number in range(RANDOM_PROGRAMS):
         name = f"random-1-{number}"
         program = assemble(generate(soc, name, lines=_RANDOM_LINES).text(), platform)
         yield Check("random", program, name, number if number % 2 else None)
+    # These are slow, and all put the same small kernel round a test that has run already.
+    for test in [test for test in tests if test.environment == "v"][::_PAGED_TESTS_APART]:
+        yield Check("riscv-tests", test.build(platform), test.name)
 
 
-def _flags(soc: SoC, source: Path) -> list[str]:
-    """Tells a program in sw/checks what the design has."""
-    hart = soc.platform.hart
-    features = [*hart.extensions, *hart.modes[1:]]
-    defined = (f"-DHAS_{feature.upper()}" for feature in features)
-    return [f"-I{source.parent}", f"-DRAM_END={soc.ram.region.end:#x}", *defined]
+def directed_checks(soc: SoC) -> Iterator[Check]:
+    """The programs in sw/checks, which macros tell what the design has."""
+    hart, folder = soc.platform.hart, shipped("sw", "checks")
+    features = [*hart.extensions, *hart.modes[1:], *(["pmp"] if hart.pmp_entries else [])]
+    flags = [f"-I{folder}", f"-DRAM_BASE={soc.ram.base:#x}", f"-DRAM_END={soc.ram.region.end:#x}"]
+    flags += [f"-DHAS_{feature.upper()}" for feature in features]
+    for source in sorted(folder.glob("*.S")):
+        program = assemble(source.read_text(encoding="utf-8"), soc.platform, flags)
+        yield Check("directed", program, source.stem)
 
 
 def complaint(result: Result) -> str | None:

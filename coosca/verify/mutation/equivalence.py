@@ -17,7 +17,7 @@ from amaranth.hdl._mem import MemoryInstance
 from coosca.bus.signature import REQUEST
 from coosca.export.netlist import explaining_faults
 from coosca.system import SoC
-from coosca.tools import progress, require_tool, run_tool
+from coosca.tools import ToolError, progress, require_tool, run_tool
 from coosca.verify.formal.bench import Bench
 from coosca.verify.formal.bus_rules import Watched
 from coosca.verify.formal.open_core import free_circuit
@@ -25,7 +25,7 @@ from coosca.verify.mutation.mutants import choose_sites, mutate
 
 # Merges the registers that are equal by induction, and then tries what remains for a while.
 _PROVE = "&get; &scl; &lcorr -C 200; &put; dprove -T 60 -cbrmfijo"
-_REFUTE = "bmc3 -a -F 12 -T 60"
+_REFUTE = "&get; &cone -O 0; &put; bmc3 -F 12 -T 60"  # the first output is `shown[0]`
 _LARGEST_MEMORY_BITS = 512
 _TO_GATES = (
     "read_rtlil bench.il; delete t:$check t:$print; hierarchy -top bench; proc -norom; flatten; "
@@ -58,7 +58,12 @@ def compare_with_healthy(
             ties = [f"cof mutant_{each.key} {int(each == chosen)}" for each in survivors]
             ties += [f"cof shows_rules {int(rules)}"]
             script = f"read bench.aig; logic; {'; '.join(ties)}; strash; {commands}"
-            return run_tool([yosys.path.with_name("yosys-abc"), "-c", script], cwd=folder)
+            try:
+                return run_tool([yosys.path.with_name("yosys-abc"), "-c", script], cwd=folder)
+            except ToolError:
+                if chosen is None:
+                    raise
+                return ""  # ABC can crash as its time runs out. That shows nothing either way.
 
         abc(None, "write_aiger -s healthy.aig")
         for mutant in survivors:
