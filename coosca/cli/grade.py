@@ -1,0 +1,45 @@
+"""coosca grade NAME SUBMISSIONS_DIR -o DIR"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from coosca.cli import options
+from coosca.errors import CooscaError
+from coosca.teach.grading import grade
+from coosca.tools import say
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("name", metavar="NAME", help="a lab's name or number, or a lab's folder")
+    add("submissions", metavar="SUBMISSIONS_DIR", type=Path, help="has a folder or zip a student")
+    add("-o", "--output", metavar="DIR", type=Path, required=True, help="where the reports go")
+    add("--roster", metavar="FILE.csv", type=Path, help="adds names, and shows who is missing")
+    add("--single", action="store_true", help="SUBMISSIONS_DIR is one student's folder or zip")
+    add("--no-sandbox", action="store_true", help="run students' code with all your rights")
+    options.add_jobs(parser)
+    options.add_json(parser)
+
+
+def main(arguments: Namespace) -> int:
+    rows = grade(
+        *(arguments.name, arguments.submissions, arguments.output),
+        roster=arguments.roster,
+        single=arguments.single,
+        sandbox=not arguments.no_sandbox,
+        jobs=arguments.jobs,
+        scheduler=arguments.scheduler,
+    )
+    for row in rows:
+        points = f"{row.score:g}/{row.max_score:g}" if row.status == "graded" else row.status
+        print(f"{points:>10}  {row.name}  {' '.join(row.notes)}".rstrip())
+    handed_in = [row.to_json() for row in rows if row.folder]
+    missing = [row.to_json() for row in rows if not row.folder]
+    options.write_json(arguments, {"submissions": handed_in, "missing": missing})
+    say(f"The gradebook is {arguments.output / 'gradebook.csv'}.")
+    if failed := [row for row in rows if row.error]:
+        raise CooscaError(
+            f"{len(failed)} of the submissions were not graded. Mend this, and run the same "
+            f"command again to grade those alone:\n{failed[0].error}"
+        )
+    return 0

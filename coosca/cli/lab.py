@@ -1,0 +1,66 @@
+"""coosca lab list|start|check"""
+
+import shlex
+import textwrap
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from coosca.cli import options
+from coosca.teach.lab import find_lab, shipped_labs, start_lab
+from coosca.teach.marking import Mark, check_folder
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    commands = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
+    options.add_json(commands.add_parser("list", help="list the labs"))
+    start = commands.add_parser("start", help="make your own copy of a lab")
+    start.add_argument("name", metavar="NAME", help="a lab's name or number, or a lab's folder")
+    start.add_argument("folder", metavar="DIR", type=Path, help="where the copy goes")
+    check = commands.add_parser("check", help="score your copy of a lab")
+    check.add_argument("folder", metavar="DIR", type=Path, nargs="?", default=Path())
+    check.add_argument("--lab", metavar="NAME", help="the lab, if `lab start` did not make DIR")
+    options.add_json(check)
+
+
+def main(arguments: Namespace) -> int:
+    return {"list": _list, "start": _start, "check": _check}[arguments.action](arguments)
+
+
+def _list(arguments: Namespace) -> int:
+    labs = shipped_labs()
+    for lab in labs:
+        print(f"{lab.number:2}  {lab.name:12} {lab.title}")
+    keys = ("number", "name", "title", "files")
+    rows = [{key: getattr(lab, key) for key in keys} for lab in labs]
+    options.write_json(arguments, {"labs": rows})
+    return 0
+
+
+def _start(arguments: Namespace) -> int:
+    lab, folder = find_lab(arguments.name), arguments.folder
+    for name, source in start_lab(lab, folder).items():
+        print(f"Took {source}" if source else f"Copy your {name} from its lab into {folder}.")
+    print(f"Read {folder / 'handout.md'}. The files to hand in: {', '.join(lab.files)}.")
+    print(f"For your score: coosca lab check {shlex.quote(str(folder))}")
+    return 0
+
+
+def _check(arguments: Namespace) -> int:
+    told: set[str] = set()
+
+    def show(mark: Mark) -> None:
+        points = f"{mark.score:g}/{mark.max_score:g}"
+        print(f"{'ok' if mark.status == 'passed' else 'FAIL':4} {points:>8}  {mark.name}")
+        if mark.message:
+            text = "As above." if mark.message in told else mark.message
+            print(textwrap.indent(text, " " * 15))
+        print(end="", flush=True)
+        told.add(mark.message)
+
+    lab = find_lab(arguments.lab) if arguments.lab else None
+    marks = check_folder(arguments.folder, lab, on_mark=show)
+    for flag in marks.flags:
+        print(f"Note: {flag}")
+    print(f"Score: {marks.score:g} of {marks.max_score:g}")
+    options.write_json(arguments, marks.to_json())
+    return int(marks.score < marks.max_score)

@@ -1,0 +1,55 @@
+"""The jobs of the first sandbox, the only one in which a student's hardware description runs."""
+
+import warnings
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from amaranth.hdl import Fragment, Instance, UnusedElaboratable
+
+from coosca.errors import DesignError
+from coosca.system.importer import run_file
+from coosca.teach.withheld import disable
+from coosca.tools import shipped
+
+
+def student(module: str, name: str) -> Any:
+    """For rigs: what the student's `module`.py calls `name`."""
+    if not Path(f"{module}.py").is_file():
+        raise DesignError(f"There is no file {module}.py.")
+    found = getattr(import_module(module), name, None)
+    if found is None:
+        raise DesignError(f"{module}.py has no {name}. Keep the names that the skeleton has.")
+    return found
+
+
+def netlist_of(rig: str, withheld: Iterable[type]) -> dict[str, Any]:
+    from coosca.teach.lowering import lower
+
+    component = _call(rig, withheld)
+    return {"netlist": lower(component), "facts": getattr(component, "facts", None)}
+
+
+def verilog_of(rig: str, withheld: Iterable[type]) -> str:
+    from coosca.export import simulation_verilog
+    from coosca.export.simulation import SimulationTop
+
+    soc = _call(rig, withheld)
+    _refuse_instances(Fragment.get(SimulationTop(soc), None))
+    return simulation_verilog(soc, flat=True).text
+
+
+def _call(rig: str, withheld: Iterable[type]) -> Any:
+    warnings.simplefilter("ignore", UnusedElaboratable)
+    disable(withheld)
+    return getattr(run_file(Path("rigs.py").resolve(), [shipped("soc")]), rig)()
+
+
+def _refuse_instances(fragment: Fragment) -> None:
+    if isinstance(fragment, Instance):
+        raise DesignError(
+            f"There is an Instance of {fragment.type}. A lab takes no foreign Verilog."
+        )
+    for child, *_ in fragment.subfragments:
+        _refuse_instances(child)

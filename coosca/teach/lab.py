@@ -1,0 +1,196 @@
+"""A lab is a folder: lab.toml, handout.md, skeleton/, checks.py, and perhaps rigs.py."""
+
+import json
+import os
+import runpy
+import shutil
+import tomllib
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from coosca.errors import CooscaError, suggest
+from coosca.teach.checks import Check, Wrong
+from coosca.teach.sandbox import Limits
+from coosca.tools import shipped
+
+FORMAT = 1
+HIDDEN = "hidden"
+"""The lab's subfolder that students never get."""
+KEPT = ".coosca-lab"
+"""The subfolder of a student's copy that says which lab it is."""
+_KEYS: dict[str, type] = {
+    "format": int,
+    "name": str,
+    "title": str,
+    "number": int,
+    "files": list,
+    "withhold": list,
+    "withhold_members_of": list,
+    "limits": dict,
+}
+
+
+@dataclass(frozen=True)
+class Lab:
+    folder: Path
+    name: str
+    title: str
+    files: tuple[str, ...]
+    """What a student hands in."""
+    number: int = 0
+    withhold: tuple[str, ...] = ()
+    withhold_members_of: tuple[str, ...] = ()
+    limits: Limits = Limits()  # noqa: RUF009
+
+    @classmethod
+    def read(cls, folder: Path) -> "Lab":
+        settings = _read_settings(folder / "lab.toml")
+        for part in ("handout.md", "checks.py", "skeleton"):
+            if not (folder / part).exists():
+                raise CooscaError(f"The lab {folder} has no {part}. See docs/writing-labs.md.")
+        lists = {key: tuple(value) for key, value in settings.items() if isinstance(value, list)}
+        limits = Limits(**settings.pop("limits", {}))
+        return cls(
+            folder.resolve(), **{"name": folder.resolve().name} | settings | lists, limits=limits
+        )
+
+    def checks(self, *, hidden: bool) -> list[tuple[Check, bool]]:
+        """Each check, and whether it is a hidden one."""
+        found = [(check, False) for check in self._checks_in(self.folder / "checks.py")]
+        if hidden and (file := self.folder / HIDDEN / "checks.py").is_file():
+            found += [(check, True) for check in self._checks_in(file)]
+        names = [check.name for check, _ in found]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise CooscaError(f"The lab {self.name} has two checks called {twice[0]!r}.")
+        return found
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Tells a teacher which line of the lab's own code raised an exception."""
+        try:
+            yield
+        except Wrong:
+            raise
+        except Exception as error:
+            frames = traceback.extract_tb(error.__traceback__)
+            own = [frame for frame in frames if Path(frame.filename).is_relative_to(self.folder)]
+            if isinstance(error, CooscaError) or not (own or isinstance(error, SyntaxError)):
+                raise
+            lines = [*traceback.format_list(own), *traceback.format_exception_only(error)]
+            text = "".join(lines).rstrip()
+            raise CooscaError(f"The checks of the lab {self.name} are faulty:\n{text}") from error
+
+    def _checks_in(self, file: Path) -> list[Check]:
+        with self.blamed():
+            names = runpy.run_path(str(file), run_name="lab_checks")
+        if checks := [item for item in names.values() if isinstance(item, Check)]:
+            return checks
+        raise CooscaError(f'{file} has no checks. Mark a function @check("name", points=10).')
+
+
+def shipped_labs() -> list[Lab]:
+    labs = [Lab.read(file.parent) for file in shipped("labs").glob("*/lab.toml")]
+    return sorted(labs, key=lambda lab: lab.number)
+
+
+def find_lab(name_or_folder: str | os.PathLike) -> Lab:
+    """A shipped lab by its name or number, or a teacher's own folder."""
+    text = os.fspath(name_or_folder)
+    if Path(text, "lab.toml").is_file():
+        return Lab.read(Path(text))
+    labs = shipped_labs()
+    for lab in labs:
+        if text.lower().replace("-", "_").lstrip("0") in (lab.name, str(lab.number)):
+            return lab
+    if Path(text).is_dir():
+        raise CooscaError(f"{text} is not a lab, as it has no lab.toml. See `coosca lab list`.")
+    raise CooscaError(f"There is no lab {text}. {suggest(text, [lab.name for lab in labs])}")
+
+
+def start_lab(lab: Lab, folder: Path) -> dict[str, Path | None]:
+    """Makes a student's copy. Files to hand in that the skeleton lacks come from earlier labs,
+    whose copies are beside this one. Gives where each was found."""
+    if folder.exists() and not folder.is_dir():
+        raise CooscaError(f"{folder} is a file. Name a folder for the lab.")
+    skeleton = [path for path in (lab.folder / "skeleton").iterdir() if path.name != "__pycache__"]
+    sources = {path.name: path for path in [lab.folder / "handout.md", *skeleton]}
+    earlier = {name: _from_earlier_lab(folder, name) for name in lab.files if name not in sources}
+    sources |= {name: path for name, path in earlier.items() if path}
+    if taken := [name for name in [*sources, KEPT] if os.path.lexists(folder / name)]:
+        raise CooscaError(
+            f"{folder} already has {', '.join(sorted(taken))}, and nothing was changed. "
+            "Name a new folder for a fresh copy."
+        )
+    (folder / KEPT).mkdir(parents=True)
+    for name, source in sources.items():
+        (shutil.copytree if source.is_dir() else shutil.copyfile)(source, folder / name)
+    is_shipped = lab.folder.parent == shipped("labs").resolve()
+    if not is_shipped:
+        _copy_public_part(lab, folder / KEPT / lab.name)
+    note = {"format": FORMAT, "lab": lab.name, "shipped": is_shipped}
+    (folder / KEPT / "copy.json").write_text(json.dumps(note) + "\n", encoding="utf-8")
+    return earlier
+
+
+def lab_of_copy(folder: Path) -> Lab:
+    """The lab that `start_lab` put in `folder`."""
+    try:
+        note = json.loads((folder / KEPT / "copy.json").read_bytes())
+        version, name, is_shipped = note["format"], note["lab"], note["shipped"]
+    except (OSError, ValueError, KeyError, TypeError):
+        raise CooscaError(
+            f"{folder} is not a copy of a lab. Make one with `coosca lab start NAME DIR`, "
+            "or say which lab it is with --lab NAME."
+        ) from None
+    if version != FORMAT:
+        raise CooscaError(f"{folder} is in format {version}, but this coosca reads {FORMAT}.")
+    return Lab.read(shipped("labs", name) if is_shipped else folder / KEPT / name)
+
+
+def _copy_public_part(lab: Lab, target: Path) -> None:
+    """By name, so that a solution or notes lying in the teacher's folder stay there."""
+    no_caches = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(lab.folder / "skeleton", target / "skeleton", ignore=no_caches)
+    for name in ("lab.toml", "handout.md", "checks.py", "rigs.py"):
+        if (lab.folder / name).is_file():
+            shutil.copyfile(lab.folder / name, target / name)
+
+
+def _from_earlier_lab(folder: Path, name: str) -> Path | None:
+    copies = [note.parent for note in folder.resolve().parent.glob(f"*/{KEPT}")]
+    found = [copy / name for copy in copies if (copy / name).is_file()]
+    return max(found, key=lambda path: path.stat().st_mtime, default=None)
+
+
+def _read_settings(file: Path) -> dict[str, Any]:
+    try:
+        settings = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise CooscaError(f"Cannot read {file}: {error.strerror}.") from None
+    except ValueError as error:
+        raise CooscaError(f"{file} is not TOML in UTF-8: {error}") from None
+    if settings.pop("format", None) != FORMAT:
+        raise CooscaError(f"{file} must have `format = {FORMAT}`, which this coosca reads.")
+    for key, value in settings.items():
+        if key not in _KEYS:
+            raise CooscaError(f"{file} has the unknown key {key}. {suggest(key, _KEYS)}")
+        texts = not isinstance(value, list) or all(isinstance(item, str) for item in value)
+        if not isinstance(value, _KEYS[key]) or not texts:
+            kind = {int: "a number", str: "text", list: "a list of names", dict: "a table"}
+            raise CooscaError(f"In {file}, {key} must be {kind[_KEYS[key]]}.")
+    if not settings.get("title") or not settings.get("files"):
+        raise CooscaError(f"{file} needs a title, and the files that students hand in.")
+    for name in [*settings["files"], settings.get("name", "lab")]:
+        if Path(name).name != name or name in ("", ".."):
+            raise CooscaError(f"In {file}, {name!r} must be a plain name, with no folder.")
+    known = [field.name for field in fields(Limits)]
+    for key, value in settings.get("limits", {}).items():
+        if key not in known:
+            raise CooscaError(f"{file} has the unknown limit {key}. {suggest(key, known)}")
+        if not isinstance(value, int) or value < 1:
+            raise CooscaError(f"In {file}, the limit {key} must be a whole number above 0.")
+    return settings

@@ -1,0 +1,131 @@
+"""Running a lab's checks on one student's files."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from coosca.errors import CooscaError
+from coosca.teach.checks import Check, Score, Wrong
+from coosca.teach.lab import Lab, lab_of_copy
+from coosca.teach.sandbox import Sandbox
+from coosca.teach.submissions import read_submission
+from coosca.teach.withheld import hollowed_sources, near_copies, withheld_classes
+from coosca.teach.work import Work
+
+WAVES = "waves"
+_LONGEST_MESSAGE = 4000
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+@dataclass(frozen=True)
+class Mark:
+    name: str
+    score: float
+    max_score: float
+    message: str = ""
+    hidden: bool = False
+
+    @property
+    def status(self) -> str:
+        return "passed" if self.score == self.max_score else "failed"
+
+
+@dataclass(frozen=True)
+class Marks:
+    tests: Sequence[Mark]
+    flags: Sequence[str] = field(default_factory=list)
+    """What a teacher should look at. It does not change the score."""
+    problem: str = ""
+    """Why no check could run."""
+
+    @property
+    def score(self) -> float:
+        return round(sum(mark.score for mark in self.tests), 2)
+
+    @property
+    def max_score(self) -> float:
+        return round(sum(mark.max_score for mark in self.tests), 2)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "score": self.score,
+            "max_score": self.max_score,
+            "tests": [asdict(mark) | {"status": mark.status} for mark in self.tests],
+            "flags": list(self.flags),
+            "problem": self.problem,
+        }
+
+    @classmethod
+    def from_json(cls, plain: Mapping[str, Any]) -> "Marks":
+        tests = [{k: v for k, v in test.items() if k != "status"} for test in plain["tests"]]
+        return cls([Mark(**test) for test in tests], plain["flags"], plain["problem"])
+
+
+def check_folder(
+    folder: Path,
+    lab: Lab | None = None,
+    *,
+    on_mark: Callable[[Mark], object] = lambda mark: None,
+) -> Marks:
+    """Checks a student's own copy, with no sandbox. Waves go in its subfolder `waves`."""
+    if not folder.is_dir():
+        raise CooscaError(f"There is no folder {folder}.")
+    lab = lab or lab_of_copy(folder)
+    files = read_submission(folder, lab.files)
+    return mark_files(lab, files, Sandbox(None, lab.limits), waves=folder / WAVES, on_mark=on_mark)
+
+
+def grading_sandbox(lab: Lab, bubblewrap: Path | None, private: Sequence[Path] = ()) -> Sandbox:
+    classes = withheld_classes(lab.withhold, lab.withhold_members_of)
+    return Sandbox(bubblewrap, lab.limits, [lab.folder, *private], hollowed_sources(classes))
+
+
+def mark_files(
+    lab: Lab,
+    files: Mapping[str, bytes],
+    sandbox: Sandbox,
+    *,
+    hidden: bool = False,
+    waves: Path | None = None,
+    on_mark: Callable[[Mark], object] = lambda mark: None,
+) -> Marks:
+    work, marks = Work(lab, files, sandbox, waves), []
+    for check, is_hidden in lab.checks(hidden=hidden):
+        score = _run(check, work)
+        points = round(score.share * check.points, 2)
+        message = printable(score.message[:_LONGEST_MESSAGE])
+        marks.append(Mark(check.name, points, check.points, message, is_hidden))
+        on_mark(marks[-1])
+    classes = withheld_classes(lab.withhold, lab.withhold_members_of)
+    skeleton = [path.read_bytes() for path in (lab.folder / "skeleton").glob("*.py")]
+    return Marks(marks, [printable(flag) for flag in near_copies(files, classes, skeleton)])
+
+
+def no_marks(lab: Lab, problem: str) -> Marks:
+    problem = printable(problem)
+    checks = lab.checks(hidden=True)
+    return Marks([Mark(c.name, 0, c.points, problem, hidden) for c, hidden in checks], [], problem)
+
+
+def printable(text: str) -> str:
+    """Without the characters that steer a terminal, or that XML cannot hold."""
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def _run(check: Check, work: Work) -> Score:
+    work.check_name = check.name
+    try:
+        with work.lab.blamed():
+            score = check.function(work)
+    except Wrong as error:
+        return Score(0, str(error))
+    if score is None:
+        return Score(1, "")
+    if not isinstance(score, Score) or not 0 <= score.share <= 1:
+        raise CooscaError(
+            f"The check {check.name!r} returned {score!r}. A check returns nothing or a Score "
+            "from 0 to 1, or raises Wrong."
+        )
+    return score

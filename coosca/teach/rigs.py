@@ -1,0 +1,46 @@
+"""What a lab's rigs.py is written with. A rig puts a student's brick between plain pins."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from amaranth import Module
+from amaranth.lib import wiring
+
+from coosca.core import Brick, Core, Unit, UnitBench
+from coosca.core.circuit import build_bricks
+from coosca.errors import DesignError
+from coosca.isa import RType
+from coosca.pipeline import Stage
+from coosca.teach.elaborating import student
+
+__all__ = ["Rig", "custom_unit", "student"]
+
+
+class _PartialCore(Core):
+    def check_complete(self) -> None:
+        """A rig lacks most of what a core must have."""
+
+
+class Rig(wiring.Component):
+    """`Rig(address=In(32), hit=Out(1))` has those pins, and an empty module `m` to fill."""
+
+    def __init__(self, **pins: wiring.Member) -> None:
+        super().__init__(pins)
+        self.m = Module()
+
+    def add_pipeline(self, xlen: int, stages: Sequence[Stage], bricks: Sequence[Brick]) -> None:
+        """Builds part of a core. One of `bricks` must feed it from the pins."""
+        core = _PartialCore(xlen=xlen, stages=stages, bricks=bricks)
+        self.m.submodules.core = build_bricks(core, core.bricks)
+
+    def elaborate(self, platform: Any) -> Module:
+        return self.m
+
+
+def custom_unit(unit: Unit) -> UnitBench:
+    """A bench that also tells the unit's instructions, so that programs can use them."""
+    bench = UnitBench(unit)
+    if others := [each.name for each in unit.instructions if not isinstance(each, RType)]:
+        raise DesignError(f"{others[0]} is not an RType, and this lab takes only those.")
+    bench.facts = {each.name: each.match for each in unit.instructions}  # type: ignore[attr-defined]
+    return bench

@@ -1,0 +1,139 @@
+"""A student's work, as a check has it. Nothing of theirs ever runs in the checker's process."""
+
+import json
+import re
+import shlex
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import cloudpickle
+
+from coosca.errors import CooscaError
+from coosca.teach import pins
+from coosca.teach.checks import Wrong
+from coosca.teach.lab import Lab
+from coosca.teach.netlist import Netlist
+from coosca.teach.sandbox import Sandbox
+from coosca.teach.withheld import withheld_classes
+from coosca.teach.worker import JOB_FILE
+from coosca.tools import write_atomically
+
+if TYPE_CHECKING:
+    from coosca.teach.programs import Executable
+
+Value = TypeVar("Value")
+_CYCLES_BEFORE, _CYCLES_AFTER = 100, 5
+
+
+class Work:
+    """`waves` is a folder for the waves and inputs of failed checks, or None to write none."""
+
+    def __init__(
+        self, lab: Lab, files: Mapping[str, bytes], sandbox: Sandbox, waves: Path | None = None
+    ) -> None:
+        self.lab, self.files, self.sandbox, self.waves = lab, files, sandbox, waves
+        self.check_name = ""
+        self._outcomes: dict[object, Any] = {}
+
+    def elaborate(self, rig: str) -> "Circuit":
+        """The hardware that the function `rig` of the lab's rigs.py returns."""
+
+        def build() -> Circuit:
+            answer = self.run_rig("netlist_of", rig)
+            answer = answer if isinstance(answer, dict) else {}
+            return Circuit(self, Netlist.read(answer.get("netlist")), answer.get("facts"))
+
+        return self.once(("circuit", rig), build)
+
+    def compile(self, *sources: str, unit: str | None = None) -> "Executable":
+        """A program for five_stage. A source that students do not hand in comes from the skeleton,
+        whatever they did to it. `unit` names a rig that is a `custom_unit`, to add to the core."""
+        from coosca.teach.programs import compile_work
+
+        return self.once(("program", sources, unit), partial(compile_work, self, sources, unit))
+
+    def once(self, key: object, compute: Callable[[], Value]) -> Value:
+        """Lets checks share a slow step. If it was Wrong, it is so for each of them."""
+        if key not in self._outcomes:
+            try:
+                self._outcomes[key] = compute()
+            except Wrong as error:
+                self._outcomes[key] = error
+        if isinstance(self._outcomes[key], Wrong):
+            raise self._outcomes[key]
+        outcome: Value = self._outcomes[key]
+        return outcome
+
+    def call(
+        self,
+        job: Callable[[], Any],
+        *,
+        doing: str,
+        files: Mapping[str, bytes] | None = None,
+        **more: Any,
+    ) -> Any:
+        """What `job` returns in a fresh sandbox, by way of JSON. It takes along only the
+        functions and values that it refers to. `more` is for `Sandbox.run`."""
+        command = [sys.executable, "-P", "-m", "coosca.teach.worker"]
+        files = {**(files or {}), JOB_FILE: cloudpickle.dumps(job)}
+        answer = self.sandbox.run(command, files, doing=doing, **more)
+        try:
+            return json.loads(answer)
+        except (ValueError, RecursionError):
+            raise Wrong(f"{doing} ended early, with no result. Do not call exit().") from None
+
+    def run_rig(self, job: str, rig: str) -> Any:
+        from coosca.teach import elaborating
+
+        file = self.lab.folder / "rigs.py"
+        if not file.is_file() or not re.search(rf"^def {rig}\(", file.read_text("utf-8"), re.M):
+            raise CooscaError(f"The lab's checks need a function {rig} in {file}.")
+        withheld = withheld_classes(self.lab.withhold, self.lab.withhold_members_of)
+        files = {**self.files, "rigs.py": file.read_bytes()}
+        function = partial(getattr(elaborating, job), rig, withheld)
+        return self.call(function, doing="Elaborating your hardware", files=files)
+
+    def keep(self, suffix: str, content: str | bytes) -> str:
+        """Saves a file for the student under the check's name, and gives its path for a shell."""
+        assert self.waves
+        path = self.waves / (re.sub(r"\W+", "_", self.check_name).strip("_").lower() + suffix)
+        write_atomically(path, content)
+        return shlex.quote(str(path))
+
+
+@dataclass(frozen=True)
+class Circuit:
+    work: Work
+    netlist: Netlist
+    facts: Any = None
+    """The rig's attribute `facts`. It passed through the student's process, so check it."""
+
+    def drive(self, driver: pins.Driver, *arguments: Any) -> "Trace":
+        """Runs `driver(pins, *arguments)` in the second sandbox. Give it inputs, never answers."""
+        job = partial(pins.drive, self.netlist, driver, arguments)
+        return Trace(self.work.call(job, doing="Simulating your hardware"), self, driver, arguments)
+
+
+@dataclass(frozen=True)
+class Trace:
+    seen: Any
+    """What the driver returned."""
+    circuit: Circuit = field(repr=False)
+    driver: pins.Driver
+    arguments: Sequence[Any] = field(repr=False)
+
+    def wave(self, cycle: int) -> str:
+        """Writes a wave of the cycles up to `cycle`, and tells how to open it."""
+        work = self.circuit.work
+        if not work.waves:
+            return f"cycle {cycle}; `coosca lab check` writes a wave of each check that you fail"
+        window = range(max(cycle - _CYCLES_BEFORE, 0), cycle + _CYCLES_AFTER)
+        job = partial(
+            pins.record_wave, self.circuit.netlist, self.driver, (*self.arguments,), window
+        )
+        path = work.keep(".vcd", work.call(job, doing="Writing a wave"))
+        return f"gtkwave {path} (or surfer), at {cycle} ns"

@@ -1,0 +1,42 @@
+"""The steps of a check that run in a sandbox: `python -m coosca.teach.worker`.
+
+The job is a function, pickled by the grader. Its answer is JSON, as the grader must never
+unpickle what comes out of a sandbox.
+"""
+
+import json
+import pickle
+import sys
+import traceback
+from pathlib import Path
+
+from coosca.errors import CooscaError
+from coosca.teach.confine import ANSWER
+
+JOB_FILE = "job.pickle"
+
+
+def main() -> None:
+    answer = Path(ANSWER).resolve()
+    job = pickle.loads(Path(JOB_FILE).read_bytes())
+    sys.path.append(str(Path.cwd()))
+    try:
+        answer.write_text(json.dumps(job()))
+    except Exception as error:
+        sys.exit(_describe(error))
+
+
+def _describe(error: Exception) -> str:
+    """The student's own lines of the traceback, and the complaint."""
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if Path(frame.filename).parent == Path.cwd()]
+    own = [frame for frame in own if Path(frame.filename).name != "rigs.py"]
+    if isinstance(error, CooscaError):
+        return "".join([*traceback.format_list(own[-1:]), str(error)])
+    return "".join(
+        [*traceback.format_list(own[-5:]), *traceback.format_exception_only(error)]
+    ).rstrip()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,28 @@
+"""The standard core, with your bricks in place of coosca's. See handout.md."""
+
+from alu import MyAlu
+from cache import LINE, WAYS, MyReplacement
+from divider import MyDivider
+from hazards import MyHazards
+from multiplier import MyMultiplier
+from predictor import MyPredictor
+from standard import design as standard
+from walker import MyWalker
+
+from coosca.core import DataCache, InstructionCache, MemoryAccess
+from coosca.system import SoC
+
+
+def design() -> SoC:
+    # With paging, a way of a cache holds one page at most.
+    shape = {"size": 4096 * WAYS, "ways": WAYS, "line": LINE}
+    return standard().with_bricks(
+        MyAlu(late=MemoryAccess),
+        MyMultiplier(),
+        MyDivider(),
+        MyHazards(),
+        MyPredictor(),
+        InstructionCache(**shape, replacement=MyReplacement()),
+        DataCache(**shape, replacement=MyReplacement()),
+        MyWalker(),
+    )

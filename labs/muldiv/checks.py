@@ -1,0 +1,86 @@
+import random
+
+from coosca.isa import Instruction
+from coosca.isa import multiply as isa
+from coosca.teach import Score, Work, Wrong, check, scaled
+from coosca.teach.units import MASK, Operation, check_unit, operations, signed
+
+EDGES = (1, MASK, 1 << 63, 1 << 31)
+ADDER_BITS = 1500
+
+
+def model(operation: Operation) -> int:
+    name, a, b = operation.instruction.name, operation.rs1, operation.rs2
+    bits = 32 if name.endswith("w") else 64
+    if name.startswith("mulh"):
+        return (a if name == "mulhu" else signed(a)) * (signed(b) if name == "mulh" else b) >> 64
+    if name.startswith("mul"):
+        return signed(a * b, bits)
+    a, b = (a % 2**bits, b % 2**bits) if name[3:4] == "u" else (signed(a, bits), signed(b, bits))
+    quotient = abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1) if b else -1
+    return signed(quotient if name.startswith("div") else a - quotient * b, bits)
+
+
+def compare(work: Work, rig: str, cases: list[Operation]) -> float:
+    circuit = work.elaborate(rig)
+    if circuit.netlist.bits_of("*", "u//", "s//", "u%", "s%"):
+        raise Wrong(f"Your {rig} uses `*`, `//` or `%` on signals. Build it from adders.")
+    if (bits := circuit.netlist.bits_of("+", "-", "neg")) > ADDER_BITS:
+        raise Wrong(f"Your {rig} has {bits} bits of adders, and may have {ADDER_BITS}.")
+    return check_unit(circuit, cases, model)
+
+
+def some(*instructions: Instruction) -> list[Operation]:
+    return operations(instructions, each=8, edges=EDGES)
+
+
+def with_bytes(instruction: Instruction) -> list[Operation]:
+    chance = random.Random(1)
+    return [Operation(instruction, *chance.sample(range(1, 256), 2)) for _ in range(30)]
+
+
+@check("mul and mulw", points=15)
+def low_half(work: Work) -> None:
+    compare(work, "multiplier", some(isa.MUL, isa.MULW))
+
+
+@check("mulhu", points=10)
+def high_half(work: Work) -> None:
+    compare(work, "multiplier", some(isa.MULHU))
+
+
+@check("mulh and mulhsu", points=15)
+def signed_high_half(work: Work) -> None:
+    compare(work, "multiplier", some(isa.MULH, isa.MULHSU))
+
+
+@check("speed of mul", points=10)
+def quick_products(work: Work) -> Score:
+    cycles = compare(work, "multiplier", with_bytes(isa.MUL))
+    message = f"A mul of two bytes takes {cycles:.1f} cycles. Full marks: 16 or fewer."
+    return scaled(cycles, nothing=60, full=16, message=message)
+
+
+@check("unsigned division", points=20)
+def unsigned_division(work: Work) -> None:
+    compare(work, "divider", some(isa.DIVU, isa.REMU))
+
+
+@check("signed and word division", points=10)
+def signed_division(work: Work) -> None:
+    kinds = isa.DIV, isa.REM, isa.DIVW, isa.REMUW
+    compare(work, "divider", operations(kinds, each=2, edges=(MASK, 1 << 63)))
+
+
+@check("division by zero", points=10)
+def by_zero(work: Work) -> None:
+    compare(
+        work, "divider", [Operation(kind, a, 0) for a in (7, 0, MASK) for kind in isa.DIVISIONS]
+    )
+
+
+@check("speed of divu", points=10)
+def quick_quotients(work: Work) -> Score:
+    cycles = compare(work, "divider", with_bytes(isa.DIVU))
+    message = f"A divu of two bytes takes {cycles:.1f} cycles. Full marks: 30 or fewer."
+    return scaled(cycles, nothing=60, full=30, message=message)
