@@ -12,6 +12,7 @@ from pathlib import Path
 from coosca.tools import Tool, processors, require_tool, run_tool
 
 Words = Sequence[str | Path]
+_THIS_FILE = Path(__file__).read_bytes()  # as it was imported, even if it is edited meanwhile
 _EVERYWHERE = ("-std=c++17", "-fPIC", "-fvisibility=hidden", "-pipe")
 
 
@@ -25,7 +26,7 @@ class Compiler:
     @property
     def identity(self) -> list[object]:
         """What belongs in the cache key of anything that it builds."""
-        return [str(self.root), self.verilator.version, self.command, Path(__file__)]
+        return [str(self.root), self.verilator.version, self.command, _THIS_FILE]
 
     def compile(
         self, jobs: Iterable[Words], folder: Path, done: Callable[[], object] = lambda: None

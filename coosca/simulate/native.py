@@ -12,7 +12,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
-from coosca.simulate.compiler import find_compiler
+from coosca.simulate.compiler import Words, find_compiler
 from coosca.tools import cached, progress, shipped
 
 MOST_EVENTS = 512
@@ -180,7 +180,9 @@ def _build() -> Path:
     def build(folder: Path) -> None:
         objects = {f"{source.parent.name}_{source.stem}.o": source for source in sources}
         with progress("Compiling the harness and the reference, once", len(objects)) as advance:
-            jobs = [["-O2", "-c", source, "-o", name] for name, source in objects.items()]
+            jobs: list[Words] = [
+                ["-O2", "-c", source, "-o", name] for name, source in objects.items()
+            ]
             compiler.compile(jobs, folder, advance)
             compiler.link(["-shared", *objects], folder / "harness.so")
         for name in objects:

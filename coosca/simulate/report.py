@@ -2,8 +2,9 @@
 
 import linecache
 from enum import IntEnum
-from pathlib import Path
 
+from coosca.core import Unit
+from coosca.core.unit_bench import explain_mismatch
 from coosca.isa import CSR, CSR_NAMES, REGISTER_NAMES, Cause, Interrupt, decode, disassemble
 from coosca.simulate.machine import FIRST_CSR, Machine
 from coosca.simulate.native import Difference, Retirement
@@ -84,8 +85,13 @@ class Reporter:
         return "\n".join([*lines, *self._stages(), *self._listing(history)])
 
     def asleep(self) -> str:
+        machine = self._machine
+        pc = machine.status.pc - 4  # The reference is already past the WFI.
+        if machine.model:
+            now = machine.call.snapshot()
+            pc = now.pc[max(now.valid.bit_length() - 1, 0)]
         return (
-            f"The core is stuck: it waits in WFI at {self._place(self._machine.status.pc)}, "
+            f"The core is stuck: it waits in WFI at {self._place(pc)}, "
             "with no timer set and no input to wake it."
         )
 
@@ -189,8 +195,12 @@ class Reporter:
                 )
         instruction = decode(expected.instruction, self._hart)
         if "rd_value" in wrong and instruction in self._hart.custom_instructions:
-            unit = type(self._machine.soc.core.instructions[instruction])
-            return f"The expected value is from {_defined_at(unit, 'model')}: either may be wrong."
+            unit = self._machine.soc.core.instructions[instruction]
+            assert isinstance(unit, Unit)
+            return explain_mismatch(unit, expected.rd_value) or (
+                f"The expected value is from {_defined_at(type(unit), 'model')}: "
+                "either may be wrong."
+            )
         return ""
 
     def _brick(self, retired: Retirement) -> str | None:
@@ -238,9 +248,7 @@ def _name(kind: type[IntEnum], number: int) -> str:
 def _defined_at(owner: type, method: str | None = None) -> str:
     """A class or its method, with the file and line where its code is."""
     name = f"{owner.__name__}.{method}" if method else owner.__name__
-    members = [getattr(owner, method, None)] if method else [m for m in vars(owner).values()]
-    codes = [member.__code__ for member in members if hasattr(member, "__code__")]
-    code = next(
-        (c for c in codes if c.co_name in ("compute", "build")), codes[0] if codes else None
-    )
-    return f"{name} ({Path(code.co_filename)}:{code.co_firstlineno})" if code else name
+    for wanted in [method] if method else ["compute", "build"]:
+        if code := getattr(getattr(owner, wanted, None), "__code__", None):
+            return f"{name} ({code.co_filename}:{code.co_firstlineno})"
+    return name

@@ -13,9 +13,13 @@ from coosca.tools import ToolError, cached, processors, progress, shipped, worki
 WaveFormat = Literal["fst", "vcd"]
 
 VERILATOR_OPTIONS = [
-    *("-O3", "--x-assign", "fast", "--x-initial", "fast", "--no-timing"),
+    *("-O3", "--x-assign", "fast", "--x-initial", "0", "--no-timing"),
     *("--timescale", "1ns/1ns", "-Wno-fatal", "-Wno-lint", "-Wno-style"),
 ]
+# The flat Verilog is already in its best order, and compiles best as one function.
+_FLAT_OPTIONS = ["-fno-split", "-fno-reorder", "--output-split", "0", "--output-split-cfuncs", "0"]
+_FLAT_MARK = "always @(posedge clk or negedge clk)"
+_THIS_FILE = Path(__file__).read_bytes()  # as it was imported, even if it is edited meanwhile
 _FAST = ["-O1", "-fstrict-aliasing", "-fno-stack-protector"]
 
 
@@ -27,14 +31,19 @@ def verilate(verilog: str, wave: WaveFormat | None = None) -> Path:
     def build(folder: Path) -> None:
         files = {"coosca_sim.v": verilog}
         options = ["--top-module", "coosca_sim"]
-        compile_design(files, options, glue / "model.cpp", folder / "model.so", wave=wave)
+        main, output = glue / "model.cpp", folder / "model.so"
+        if flat := _FLAT_MARK in verilog:
+            options += _FLAT_OPTIONS
+            if tuple(map(int, find_compiler().verilator.version.split("."))) >= (5, 52):
+                options.append("-fno-ico-change-detect")  # No logic waits on an input.
+        compile_design(files, options, main, output, wave=wave, defines=["EITHER_EDGE"] * flat)
 
     return cached("model", [verilog, wave, recipe(), glue, headers], build) / "model.so"
 
 
 def recipe() -> list[object]:
     """What belongs in the cache key of anything that `compile_design` makes."""
-    return [find_compiler().identity, Path(__file__), _prelude()]
+    return [find_compiler().identity, _THIS_FILE, _prelude()]
 
 
 def compile_design(
@@ -44,6 +53,7 @@ def compile_design(
     output: Path,
     *,
     wave: WaveFormat | None = None,
+    defines: Sequence[str] = (),
     link: Words = ("-shared",),
 ) -> None:
     """Verilates `files`, given as name and text, and links the result with the C++ in `main`."""
@@ -59,7 +69,7 @@ def compile_design(
     with working("Running Verilator"):
         _run_verilator(compiler, work, [*options, *tracing, *files])
     flags = [*_flags(compiler, wave), "-I.", "-include", runtime / "prelude.h"]
-    jobs = _jobs(work, main, flags)
+    jobs = _jobs(work, main, [*flags, *(f"-D{name}" for name in defines)])
     with progress("Compiling the model", len(jobs) + 1) as advance:
         compiler.compile(jobs, work, advance)
         libraries = ["-llz4", "-lz"] if wave == "fst" else []

@@ -10,6 +10,7 @@ from amaranth import Module
 from amaranth.lib.wiring import In
 
 from coosca.core import Unit, UnitBench
+from coosca.core.unit_bench import explain_mismatch
 from coosca.errors import CooscaError
 from coosca.export import SIMULATION_TOP
 from coosca.export.ports import PortList
@@ -80,8 +81,12 @@ class Bench:
         cases = against_model.make_cases(unit, xlen, model, each=each, seed=self.seed)
         if not cases:
             raise CooscaError(f"{unit.label} has no instruction to test at xlen={xlen}.")
-        tests = [against_model.agrees_with_its_model]
-        return self._run(hardware, "unit", tests, instructions=unit.instructions_here, cases=cases)
+        tests, instructions = [against_model.agrees_with_its_model], unit.instructions_here
+        try:
+            return self._run(hardware, "unit", tests, instructions=instructions, cases=cases)
+        except AssertionError as error:
+            widest = max(case.expected.result for case in cases)
+            raise AssertionError(f"{error}\n{explain_mismatch(unit, widest)}".strip()) from None
 
     def device(self, device: Device, *tests: Any, design: Design = "five_stage") -> list[str]:
         """For tests that use `DeviceDriver`. `design` gives the bus's width and the clock."""

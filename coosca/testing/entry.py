@@ -29,7 +29,7 @@ def _tests_in(file: Path) -> dict[str, Any]:
 
 
 def _gather() -> dict[str, Any]:
-    chosen = {}
+    chosen: dict[str, Any] = {}
     for file, name in Orders.received().tests:
         found = _tests_in(file)
         chosen |= {name: found[name]} if name else found

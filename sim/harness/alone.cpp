@@ -23,11 +23,12 @@ bool Alone::load(uint64_t address, const void* bytes, size_t count) {
 
 Stop Alone::run(uint64_t work, uint64_t deadline) {
     if (reference.cycles() >= deadline) return Stop::limit;
-    work = std::min(work, deadline - reference.cycles());
+    reference.set_deadline(deadline);
     uint64_t instructions = reference.instructions(), traps = reference.traps();
     Stop stop = Stop::limit;
     if (recorder.wanted()) {
-        for (; work && stop == Stop::limit; work--) stop = step();
+        for (; work && stop == Stop::limit && reference.cycles() < deadline; work--)
+            stop = step();
     } else {
         stop = translate(reference.run(work));
     }
@@ -39,8 +40,9 @@ Stop Alone::run(uint64_t work, uint64_t deadline) {
 }
 
 Stop Alone::step() {
+    uint64_t steps = reference.instructions() + reference.traps();
     Stop stop = translate(reference.step());
-    if (stop != Stop::idle && stop != Stop::breakpoint)
+    if (reference.instructions() + reference.traps() != steps)
         recorder.note(reference.expected(), reference.cycles());
     return stop;
 }

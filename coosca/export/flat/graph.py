@@ -1,106 +1,204 @@
-"""Word-level expressions. Equal expressions are one node, and a node comes after its operands."""
+"""Logic as a graph of words. Making a node simplifies it, and equal nodes are one object."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import groupby
+import operator
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+WORD = 64
+"""Wider values are cut up where that is possible, as Verilator is slow with them."""
+
+_FOLDS = {
+    **{"&": operator.and_, "|": operator.or_, "^": operator.xor, "*": operator.mul},
+    **{"+": operator.add, "-": operator.sub, "==": operator.eq, "<": operator.lt},
+}
+_COMPARISONS = ("==", "<", "s<")
+
+
+class Unsupported(Exception):
+    pass
 
 
 @dataclass(eq=False, slots=True)
 class Node:
-    kind: str
-    """`const`, `state`, `slice`, `repeat`, `cat`, `mux`, `read`, or a Verilog operator."""
+    op: str
     width: int
-    operands: tuple["Node", ...]
-    detail: int | str
-    """A constant's value, a slice's lowest bit, or the name of a register or memory."""
+    args: tuple["Node", ...]
+    detail: Any
+    """A constant's value, a slice's lowest bit, or the name of a register, input or memory."""
     number: int
+    """Above those of its arguments."""
+
+    def is_(self, value: int) -> bool:
+        return self.op == "const" and self.detail == value % (1 << self.width)
 
 
-Bit = tuple[Node, int] | int
-"""One bit of a node, or a constant 0 or 1."""
+@dataclass
+class Write:
+    memory: str
+    low: int
+    enable: Node
+    address: Node
+    data: Node
+
+
+@dataclass
+class Circuit:
+    graph: "Graph"
+    inputs: dict[str, int] = field(default_factory=dict)
+    outputs: dict[str, Node] = field(default_factory=dict)
+    registers: dict[Node, tuple[int, Node]] = field(default_factory=dict)
+    """The first value of each, and its next."""
+    memories: dict[str, tuple[int, list[int]]] = field(default_factory=dict)
+    """The width of each, and its first contents."""
+    writes: list[Write] = field(default_factory=list)
 
 
 class Graph:
     def __init__(self) -> None:
-        self.nodes: dict[tuple[str, int, tuple[Node, ...], int | str], Node] = {}
-        self.zero, self.one = self.const(0, 1), self.const(1, 1)
+        self._nodes: dict[tuple[Any, ...], Node] = {}
 
-    def node(self, kind: str, width: int, *operands: Node, detail: int | str = 0) -> Node:
-        key = (kind, width, operands, detail)
-        if key not in self.nodes:
-            self.nodes[key] = Node(*key, len(self.nodes))
-        return self.nodes[key]
+    def node(self, op: str, width: int, args: tuple[Node, ...] = (), detail: Any = None) -> Node:
+        key = op, width, args, detail
+        if key not in self._nodes:
+            self._nodes[key] = Node(*key, len(self._nodes))
+        return self._nodes[key]
+
+    def remake(self, node: Node, args: list[Node]) -> Node:
+        """The same operation on other arguments."""
+        match node.op:
+            case "slice":
+                return self.slice(args[0], node.detail, node.width)
+            case "cat":
+                return self.cat(args)
+            case "mux":
+                return self.mux(*args)
+            case "~":
+                return self.invert(*args)
+        return self.node(node.op, node.width, tuple(args), node.detail)
 
     def const(self, value: int, width: int) -> Node:
-        return self.node("const", width, detail=value & (1 << width) - 1)
+        return self.node("const", width, (), value % (1 << width))
+
+    def slice(self, whole: Node, low: int, width: int) -> Node:
+        if width == whole.width:
+            return whole
+        if whole.op == "const" or not width:
+            return self.const(whole.detail >> low if width else 0, width)
+        if whole.op == "slice":
+            return self.slice(whole.args[0], whole.detail + low, width)
+        if whole.op == "repeat":
+            return self.repeat(whole.args[0], width)
+        if whole.op != "cat":
+            return self.node("slice", width, (whole,), low)
+        parts = []
+        for part in whole.args:
+            first, end = max(low, 0), min(low + width, part.width)
+            if first < end:
+                parts.append(self.slice(part, first, end - first))
+            low -= part.width
+        return self.cat(parts)
+
+    def cat(self, given: Iterable[Node]) -> Node:
+        """The lowest part comes first."""
+        parts: list[Node] = []
+        for part in (p for each in given for p in (each.args if each.op == "cat" else [each])):
+            if parts and (joined := self._join(parts[-1], part)):
+                parts[-1] = joined
+            elif part.width:
+                parts.append(part)
+        if len(parts) < 2:
+            return parts[0] if parts else self.const(0, 0)
+        return self.node("cat", sum(part.width for part in parts), tuple(parts))
+
+    def _join(self, low: Node, high: Node) -> Node | None:
+        width = low.width + high.width
+        if low.op == high.op == "const":
+            return self.const(low.detail | high.detail << low.width, width)
+        same_word = low.op == high.op == "slice" and low.args == high.args
+        if same_word and low.detail + low.width == high.detail:
+            return self.slice(low.args[0], low.detail, width)
+        bits = [part.args[0] if part.op == "repeat" else part for part in (low, high)]
+        return self.repeat(bits[0], width) if bits[0] is bits[1] and bits[0].width == 1 else None
+
+    def repeat(self, bit: Node, width: int) -> Node:
+        if bit.op == "const":
+            return self.const(-bit.detail, width)
+        return bit if width == 1 else self.node("repeat", width, (bit,))
+
+    def halves(self, wide: Node) -> tuple[Node, Node]:
+        return self.slice(wide, 0, WORD), self.slice(wide, WORD, wide.width - WORD)
+
+    def widen(self, value: Node, width: int, *, signed: bool = False) -> Node:
+        if width <= value.width:
+            return self.slice(value, 0, width)
+        top = self.slice(value, value.width - 1, 1) if signed and value.width else self.const(0, 1)
+        return self.cat([value, self.repeat(top, width - value.width)])
 
     def invert(self, value: Node) -> Node:
-        if value.kind == "const":
-            return self.const(~int(value.detail), value.width)
-        return value.operands[0] if value.kind == "~" else self.node("~", value.width, value)
+        if value.op == "const":
+            return self.const(~value.detail, value.width)
+        if value.width > WORD:
+            return self.cat(map(self.invert, self.halves(value)))
+        return value.args[0] if value.op == "~" else self.node("~", value.width, (value,))
 
-    def bitwise(self, operator: str, left: Node, right: Node) -> Node:
-        if left is right and operator != "^":
-            return left
-        ones = (1 << left.width) - 1
-        for constant, other in ((left, right), (right, left)):
-            if constant.kind == "const" and constant.detail == 0:
-                return constant if operator == "&" else other
-            if constant.kind == "const" and constant.detail == ones:
-                return {"&": other, "|": constant, "^": self.invert(other)}[operator]
-        return self.node(operator, left.width, left, right)
+    def any(self, value: Node) -> Node:
+        return self.invert(self.binary("==", value, self.const(0, value.width)))
 
-    def mux(self, condition: Node, chosen: Node, otherwise: Node) -> Node:
-        if condition.kind == "const":
-            return chosen if condition.detail else otherwise
-        if chosen is otherwise:
-            return chosen
-        if condition.kind == "~":
-            return self.mux(condition.operands[0], otherwise, chosen)
-        if chosen.kind == "mux" and chosen.operands[0] is condition:
-            return self.mux(condition, chosen.operands[1], otherwise)
-        # Plain logic is quicker than a branch that the host cannot predict.
-        if otherwise is self.zero:
-            return self.bitwise("&", condition, chosen)
-        if chosen is self.zero and otherwise.kind != "state":
-            return self.bitwise("&", self.invert(condition), otherwise)
-        if chosen is self.one and otherwise.kind != "state":
-            return self.bitwise("|", condition, otherwise)
-        return self.node("mux", chosen.width, condition, chosen, otherwise)
+    def mux(self, test: Node, yes: Node, no: Node) -> Node:
+        if test.op == "~":
+            test, yes, no = test.args[0], no, yes
+        yes = yes.args[1] if yes.op == "mux" and yes.args[0] is test else yes
+        no = no.args[2] if no.op == "mux" and no.args[0] is test else no
+        if test.op == "const" or yes is no:
+            return no if test.is_(0) else yes
+        if yes.width > WORD:
+            pairs = zip(self.halves(yes), self.halves(no), strict=True)
+            return self.cat(self.mux(test, *pair) for pair in pairs)
+        if yes.width == 1 and yes.op == no.op == "const":
+            return test if yes.detail else self.invert(test)
+        return self.node("mux", yes.width, (test, yes, no))
 
-    def bits(self, node: Node) -> list[Bit]:
-        """Looks through rewiring, so that a slice of a slice costs nothing more."""
-        if node.kind == "const":
-            return [int(node.detail) >> n & 1 for n in range(node.width)]
-        if node.kind == "cat":
-            return [bit for part in node.operands for bit in self.bits(part)]
-        if node.kind == "repeat":
-            return self.bits(node.operands[0]) * node.width
-        if node.kind == "slice":
-            return [(node.operands[0], int(node.detail) + n) for n in range(node.width)]
-        return [(node, n) for n in range(node.width)]
+    def binary(self, op: str, a: Node, b: Node) -> Node:
+        """Both have one width, except in a shift."""
+        width = 1 if op in _COMPARISONS else a.width
+        if op in _FOLDS and a.op == b.op == "const":
+            return self.const(int(_FOLDS[op](a.detail, b.detail)), width)
+        if a.op == "const" and op in ("&", "|", "^", "+", "*", "=="):
+            a, b = b, a
+        if (b.is_(0) and op in ("|", "^", "+", "-", "<<", ">>", "s>>")) or not width:
+            return a
+        if (b.is_(-1) and op == "&") or (a is b and op in ("&", "|")):
+            return a
+        if (b.is_(0) and op in ("&", "*")) or (b.is_(-1) and op == "|"):
+            return b
+        if a.width == 1 and op == "==":
+            return self.binary("^", a, self.invert(b))
+        if b.is_(-1) and op == "^":
+            return self.invert(a)
+        if a.width == 1 and op == "&":  # so that `b` is computed only when `a` holds
+            return self.mux(a, b, self.const(0, 1))
+        if a.width > WORD and (parts := self._in_halves(op, a, b)):
+            return parts
+        return self.node(op, width, (a, b))
 
-    def pack(self, bits: Sequence[Bit]) -> Node:
-        """The bits as one value, lowest first."""
-        parts: list[Node] = []
-        for constant, group in groupby(bits, key=lambda bit: isinstance(bit, int)):
-            run = list(group)
-            if constant:
-                value = sum(bit << n for n, bit in enumerate(run) if isinstance(bit, int))
-                parts.append(self.const(value, len(run)))
-            else:
-                parts += self._runs([bit for bit in run if not isinstance(bit, int)])
-        return parts[0] if len(parts) == 1 else self.node("cat", len(bits), *parts)
-
-    def _runs(self, bits: list[tuple[Node, int]]) -> Iterator[Node]:
-        start = 0
-        while start < len(bits):
-            node, low = bits[start]
-            end = start + 1
-            repeats = bits[end : end + 1] == [(node, low)]
-            while end < len(bits) and bits[end] == (node, low if repeats else low + end - start):
-                end += 1
-            width = 1 if repeats else end - start
-            part = node if width == node.width else self.node("slice", width, node, detail=low)
-            yield self.node("repeat", end - start, part) if repeats else part
-            start = end
+    def _in_halves(self, op: str, a: Node, b: Node) -> Node | None:
+        apply, (a_low, a_high) = self.binary, self.halves(a)
+        if op in ("<<", "*"):  # Seldom does anything use the high part.
+            low = apply(op, a_low, b if op == "<<" else self.halves(b)[0])
+            return self.cat([low, self.halves(self.node(op, a.width, (a, b)))[1]])
+        if op == "s>>" and a_high.width == 1:
+            fill = self.repeat(a_high, WORD)
+            return self.cat([apply("^", apply(">>", apply("^", a_low, fill), b), fill), a_high])
+        if op not in (*_FOLDS, "s<"):
+            return None
+        b_low, b_high = self.halves(b)
+        low, high = apply(op.removeprefix("s"), a_low, b_low), apply(op, a_high, b_high)
+        if op == "==":
+            return apply("&", low, high)
+        if op in _COMPARISONS:
+            return self.mux(apply("==", a_high, b_high), low, high)
+        if op in ("+", "-"):
+            carry = apply("<", low, a_low) if op == "+" else apply("<", a_low, b_low)
+            high = apply(op, high, self.widen(carry, high.width))
+        return self.cat([low, high])

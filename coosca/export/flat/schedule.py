@@ -1,116 +1,200 @@
-"""Works out under which conditions each value is needed, and an order to compute them in."""
+"""Finds the conditions under which each value is needed, and orders the statements to suit."""
 
-import heapq
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
 
-from coosca.export.flat.graph import Graph, Node
+from coosca.export.flat.graph import Circuit, Graph, Node
 
-Literal = tuple[Node, bool]
-Guard = tuple[Literal, ...]
-"""Conditions that all hold whenever a value is needed."""
-
-_WORTH_A_BRANCH = 4  # operations that a condition must save
-_FREE = ("const", "state")
-
-
-class Schedule:
-    """`order` lists the nodes that need a variable. The rest are written where they are used."""
-
-    def __init__(self, graph: Graph, uses: Iterable[tuple[Node, Guard]]) -> None:
-        self.guards: dict[Node, Guard] = {}
-        self._users: Counter[Node] = Counter()
-        self.named: set[Node] = set()
-        for node, guard in uses:
-            self._use(node, guard)
-            self.named.add(node)
-        live = []
-        for node in reversed(graph.nodes.values()):
-            if node in self.guards and node.kind not in _FREE:
-                live.append(node)
-                for operand, guard in _operand_guards(node, self.guards[node]):
-                    self._use(operand, guard)
-                if node.kind == "slice":  # Verilog can slice only a variable
-                    self.named.add(node.operands[0])
-        self.named |= {node for node in live if self._users[node] > 1}
-        self._drop_weak_conditions(live)
-        self.named.intersection_update(live)
-        self.order = list(self._sort())
-
-    def _use(self, node: Node, guard: Guard) -> None:
-        self._users[node] += 1
-        old = self.guards.setdefault(node, guard)
-        if old is not guard and old:
-            self.guards[node] = tuple(literal for literal in old if literal in guard)
-
-    def _drop_weak_conditions(self, live: list[Node]) -> None:
-        saved = Counter(literal for node in live for literal in self.guards[node])
-        for node in live:
-            guard = tuple(each for each in self.guards[node] if saved[each] >= _WORTH_A_BRANCH)
-            self.guards[node] = guard
-        unseen = list(self.named.intersection(live))
-        while unseen:
-            for condition, _ in self.guards[unseen.pop()]:
-                if condition not in self.named and condition.kind not in _FREE:
-                    self.named.add(condition)
-                    unseen.append(condition)
-
-    def _needs(self, node: Node) -> Iterator[Node]:
-        for operand in node.operands:
-            yield from [operand] if operand in self.named else self._needs(operand)
-
-    def _sort(self) -> Iterator[Node]:
-        """Stays under a condition while there is work there, and enters one as late as it can,
-        so that each is tested few times."""
-        waiting: dict[Node, int] = {}
-        dependents: dict[Node, list[Node]] = {}
-        ready: dict[Guard, list[tuple[int, Node]]] = {}
-        for node in sorted(self.named, key=lambda node: node.number):
-            conditions = (each for each, _ in self.guards[node] if each in self.named)
-            needs = {*self._needs(node), *conditions}
-            waiting[node] = len(needs)
-            for need in needs:
-                dependents.setdefault(need, []).append(node)
-            if not needs:
-                ready.setdefault(self.guards[node], []).append((node.number, node))
-
-        here: Guard = ()
-        while ready:
-            if here not in ready:
-                here = min(ready, key=lambda guard: (-shared_length(guard, here), len(guard)))
-            _, node = heapq.heappop(ready[here])
-            if not ready[here]:
-                del ready[here]
-            yield node
-            for dependent in dependents.get(node, ()):
-                waiting[dependent] -= 1
-                if not waiting[dependent]:
-                    entry = (dependent.number, dependent)
-                    heapq.heappush(ready.setdefault(self.guards[dependent], []), entry)
+Condition = tuple[Node, bool]
+Guard = tuple[Condition, ...]
+LEAVES = ("const", "reg", "input")
+_WORTH_A_BRANCH = 8  # operations; a branch that guards fewer costs more than it saves
 
 
-def literal(condition: Node, holds: bool) -> Literal:
-    return (condition.operands[0], not holds) if condition.kind == "~" else (condition, holds)
+@dataclass(eq=False)
+class Update:
+    """`target` takes the last of `args`. For a memory, the first is the address."""
+
+    target: str
+    args: tuple[Node, ...]
+    low: int | None = None
 
 
-def shared_length(first: Guard, second: Guard) -> int:
-    length = 0
-    while length < len(first) and length < len(second) and first[length] == second[length]:
-        length += 1
-    return length
+@dataclass(eq=False)
+class If:
+    condition: Condition
+    body: list["Statement"]
 
 
-def _operand_guards(node: Node, guard: Guard) -> Iterator[tuple[Node, Guard]]:
-    def given(condition: Node, holds: bool) -> Guard:
-        new = literal(condition, holds)
-        return guard if new in guard else (*guard, new)
+Statement = Node | Update | If
+_Task = Node | Update
 
-    if node.kind == "mux":
-        condition, chosen, otherwise = node.operands
-        yield from ((condition, guard), (chosen, given(condition, True)))
-        yield otherwise, given(condition, False)
-    elif node.kind == "&" and node.width == 1:
-        first, second = node.operands
-        yield from ((first, guard), (second, given(first, True)))
-    else:
-        yield from ((operand, guard) for operand in node.operands)
+
+def schedule(circuit: Circuit) -> list[Statement]:
+    updates, resets = _updates(circuit)
+    scheduler = _Scheduler({**updates, **resets})
+    # Updates under one condition go together. Those of a memory must keep their order.
+    groups: dict[object, list[_Task]] = {}
+    for update, guard in updates.items():
+        groups.setdefault(guard[:1] if update.low is None else "memories", []).append(update)
+    ordered = [update for group in groups.values() for update in group]
+    return _tidy(scheduler.emit(ordered, ()) + scheduler.emit(resets, ()))
+
+
+def _updates(circuit: Circuit) -> tuple[dict[Update, Guard], dict[Update, Guard]]:
+    graph = circuit.graph
+    updates: dict[Update, Guard] = {}
+    resets: dict[Update, Guard] = {}
+    for name, value in circuit.outputs.items():
+        updates[Update(name, (value,))] = ()
+    tests = Counter(node.args[0] for _, node in circuit.registers.values() if _resets(node))
+    reset = max(tests, key=tests.__getitem__, default=None)
+    for register, (_, following) in circuit.registers.items():
+        if reset and _resets(following) and following.args[0] is reset:
+            resets[Update(register.detail, (following.args[1],))] = ((reset, True),)
+            following = following.args[2]
+        enable, changed = _split_enable(graph, register, following)
+        if changed:
+            updates[Update(register.detail, (changed,))] = _implied(enable, True)
+    for write in circuit.writes:
+        update = Update(write.memory, (write.address, write.data), write.low)
+        updates[update] = _implied(write.enable, True)
+    return updates, resets
+
+
+def _resets(following: Node) -> bool:
+    return following.op == "mux" and following.args[1].op == "const"
+
+
+def _split_enable(graph: Graph, register: Node, following: Node) -> tuple[Node, Node | None]:
+    """When the register changes, and to what."""
+
+    @cache
+    def split(node: Node) -> tuple[Node, Node | None]:
+        if node is register:
+            return graph.const(0, 1), None
+        if node.op != "mux":
+            return graph.const(1, 1), node
+        test = node.args[0]
+        (if_yes, yes), (if_no, no) = map(split, node.args[1:])
+        return graph.mux(test, if_yes, if_no), graph.mux(test, yes, no) if yes and no else yes or no
+
+    return split(following)
+
+
+def _implied(test: Node, level: bool) -> Guard:
+    """Simpler conditions that all hold just when `test` is at `level`."""
+    if test.is_(level):
+        return ()
+    if test.op == "~":
+        return _implied(test.args[0], not level)
+    if test.op == "mux":
+        first, yes, no = test.args
+        if no.is_(not level) or yes.is_(not level):
+            taken = no.is_(not level)
+            return (*_implied(first, taken), *_implied(yes if taken else no, level))
+    return ((test, level),)
+
+
+class _Scheduler:
+    def __init__(self, updates: dict[Update, Guard]) -> None:
+        self._guards: dict[_Task, Guard] = {**updates}  # type: ignore[dict-item]
+        self._done: set[_Task] = set()
+        self._find_guards(updates)
+
+    def _find_guards(self, updates: dict[Update, Guard]) -> None:
+        """A node's guard holds the conditions that all of its uses are under."""
+        guards = self._guards
+
+        def use(node: Node, guard: Guard) -> None:
+            known = guards.get(node, dict.fromkeys(guard))
+            guards[node] = tuple(condition for condition in known if condition in guard)
+
+        for update, guard in updates.items():
+            for place, (test, _) in enumerate(guard):
+                use(test, guard[:place])
+            for arg in update.args:
+                use(arg, guard)
+        nodes = _cone(node for node in guards if isinstance(node, Node))
+        for node in sorted(nodes, key=lambda node: -node.number):
+            for place, arg in enumerate(node.args):
+                chosen = _implied(node.args[0], place == 1) if node.op == "mux" and place else ()
+                use(arg, guards[node] + chosen)
+
+    def emit(self, tasks: Iterable[_Task], inside: Guard) -> list[Statement]:
+        statements: list[Statement] = []
+        queue = list(tasks)
+        for place, task in enumerate(queue):
+            if task in self._done or (isinstance(task, Node) and task.op in LEAVES):
+                continue
+            condition = self._next_condition(task, inside)
+            if condition is None:
+                statements += self.emit(task.args, inside)
+                statements.append(task)
+                self._done.add(task)
+                continue
+            together = [task]
+            for other in queue[place + 1 :]:
+                if condition in self._guards[other]:
+                    together.append(other)
+                elif isinstance(other, Update) and other.low is not None:
+                    break
+            outside = [condition[0], *self._needed_outside(together, condition)]
+            statements += self.emit(outside, inside)
+            statements.append(If(condition, self.emit(together, (*inside, condition))))
+        return statements
+
+    def _next_condition(self, task: _Task, inside: Guard) -> Condition | None:
+        return next((each for each in self._guards[task] if each not in inside), None)
+
+    def _needed_outside(self, tasks: list[_Task], condition: Condition) -> Iterator[Node]:
+        """What these tasks depend on, that is also used when `condition` does not hold."""
+        seen, stack = set(tasks), [task for task in tasks if task not in self._done]
+        while stack:
+            task = stack.pop()
+            for node in (*task.args, *(test for test, _ in self._guards[task])):
+                if node in seen or node in self._done or node.op in LEAVES:
+                    continue
+                seen.add(node)
+                if condition in self._guards[node]:
+                    stack.append(node)
+                else:
+                    yield node
+
+
+def _cone(roots: Iterable[Node]) -> set[Node]:
+    found, stack = set(), list(roots)
+    while stack:
+        if (node := stack.pop()) not in found:
+            found.add(node)
+            stack += node.args
+    return found
+
+
+def _tidy(statements: list[Statement]) -> list[Statement]:
+    """Joins neighbouring branches, and does without those that guard too little."""
+    joined: list[Statement] = []
+    for statement in statements:
+        last = joined[-1] if joined else None
+        match last, statement:
+            case If(first, body), If(second, more) if first == second:
+                body += more
+            case _:
+                joined.append(statement)
+    tidied: list[Statement] = []
+    for statement in joined:
+        if isinstance(statement, If):
+            statement.body = _tidy(statement.body)
+            if sum(map(_cost, statement.body)) < _WORTH_A_BRANCH:
+                tidied += statement.body
+                continue
+        tidied.append(statement)
+    return tidied
+
+
+def _cost(statement: Statement) -> int:
+    if not isinstance(statement, Node):
+        return _WORTH_A_BRANCH  # An update must not happen unless its condition holds.
+    return 2 * len(statement.args) - 2 if statement.op == "cat" else 1

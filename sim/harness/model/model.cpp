@@ -43,9 +43,13 @@ public:
         top.skip_ticks = pins.skip_ticks;
         top.bus_delays = pins.bus_delays;
 
+#ifdef EITHER_EDGE  // The Verilog of coosca/export/flat needs one evaluation a cycle, not two.
+        top.clk = !top.clk;
+#else
         top.clk = 0;
         top.eval();
         top.clk = 1;
+#endif
         top.eval();
 
         pins.ram0_valid = top.ram0_valid;
