@@ -1,7 +1,6 @@
 """The fixed parts of a random program: its start and finish, its trap handlers and its arena."""
 
 from coosca.isa.extensions import EXTENSIONS
-from coosca.software import march
 from coosca.verify.random import paging
 from coosca.verify.random.choices import Choices
 from coosca.verify.random.layout import FIRST_DATA, PAGE, VIEW_BITS
@@ -30,9 +29,8 @@ _RVC_MACRO = r""".macro rvc instruction:vararg // Nothing else is compressed.
 def start(c: Choices) -> str:
     offsets = _HOST_OFFSETS | {f"{m}_vectors": _HANDLER_OFFSETS[m] for m in c.handler_registers}
     lines = [_PREAMBLE, *([_RVC_MACRO] if c.compressed else [])]
-    for name, group in EXTENSIONS.items():  # -march has only what a C compiler can use whole.
-        in_march = name in march(c.hart) if len(name) > 1 else c.has(name)
-        if not in_march and any(each in c.instructions for each in group):
+    for name, group in EXTENSIONS.items():  # The assembler is told only of whole extensions.
+        if not c.has(name) and any(each in c.instructions for each in group):
             lines.append(f".option arch, +{name}")
     lines += [f".set {name}, _start + {offset:#x}" for name, offset in offsets.items()]
     lines.append("_start:")

@@ -39,7 +39,7 @@ class Trial:
         elf, batches = assemble(text, platform), list[bytes]()
         latency = self.soc.ram.latency
         result = run(
-            self.soc,
+            self._plain_soc if self.simulator == "reference" else self.soc,
             elf,
             simulator=self.simulator,  # type: ignore[arg-type]
             max_cycles=text.count("\n") * (_CYCLES_PER_LINE + 100 * latency),
