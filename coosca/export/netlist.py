@@ -82,7 +82,8 @@ def _describe_loop(design: _ir.Design, netlist: _nir.Netlist) -> str:
         for assignment in _assignments(fragment.statements.get("comb", ())):
             for signal in assignment._lhs_signals():
                 drivers[signal] = part_name(info.name), assignment.src_loc
-    parts, steps = {}, {}
+    parts: dict[str, None] = {}
+    steps: dict[str, None] = {}
     for signal in (netlist.late_to_signal[net][0] for net in loop if net.is_late):
         part, (file, line) = drivers.get(signal) or ("the top level", signal.src_loc)
         parts[part] = steps[f"  {file}:{line}: {part} drives {signal.name}"] = None

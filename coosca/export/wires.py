@@ -211,7 +211,8 @@ class Wires:
         return pieces[0] if len(pieces) == 1 else f"{{{', '.join(reversed(pieces))}}}"
 
     def _updates(self, wire: Wire, cell: Any, index: int) -> Iterator[str]:
-        source, data, assignments = self._cells[index - 1], cell.data, ()
+        source, data = self._cells[index - 1], cell.data
+        assignments: Sequence[Any] = ()
         if isinstance(source, _nir.AssignmentList):
             first = index - 1 << 16
             if data == tuple(range(first, first + len(source.default))):

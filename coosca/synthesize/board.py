@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from amaranth import Module
+
 from coosca.errors import CooscaError
 from coosca.software import Program
 from coosca.synthesize.boot_code import boot_code
@@ -14,6 +16,7 @@ from coosca.synthesize.families import Family, family_of
 from coosca.synthesize.memories import BoardMemory
 from coosca.system import BootRom, Finisher, Gpio, SoC, Uart, load_design
 from coosca.system.blame import blaming_the_design
+from coosca.system.circuit import SoCCircuit
 from coosca.system.importer import run_file
 from coosca.system.loader import find_file
 from coosca.tools import shipped
@@ -29,6 +32,8 @@ class Board:
     """The design that is built when none is named."""
     programmer: str | None = None
     """The name that openFPGALoader knows the board by."""
+    connect: Callable[[Module, Any, SoCCircuit], None] | None = None
+    """`connect(m, platform, circuit)` joins the pins of the design's own devices to the board's."""
     name: str = "board"
     """Its file's name, once loaded."""
 

@@ -116,8 +116,9 @@ class SimulatedBoard:
     def _step(self) -> None:
         cycles = _LONGEST_STEP
         if self.max_cycles is not None:
-            if (cycles := min(cycles, self.max_cycles - self.state.cycles)) <= 0:
-                raise OutOfCycles
+            cycles = min(cycles, self.max_cycles - self.state.cycles)
+        if cycles <= 0:
+            raise OutOfCycles
         if fault := self._library.board_run(self._handle, cycles):
             raise PinFault(f"In cycle {self.state.cycles:,}, {fault.decode()}.")
 

@@ -49,6 +49,8 @@ class BoardTop(Elaboratable):
         else:
             steady = make_clock(m, platform, sync.clk, self.soc.clock_hz)
             self._connect_pins(m, platform, serialiser, gpio.pins)
+            if self.board.connect:
+                self.board.connect(m, platform, circuit)
         may_reset = self.board.memory.build(m, circuit, platform, self.ports)
         self._reset(m, sync, steady, may_reset, serialiser.rx, uart.pins.ring)
         return m

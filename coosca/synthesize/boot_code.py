@@ -33,7 +33,7 @@ def _program_table(platform: Platform, program: Program) -> bytes:
     if len(table) > LARGEST_PROGRAM:
         raise CooscaError(
             f"{program.name} takes {len(table) >> 10} KiB, and a ROM holds at most "
-            f"{LARGEST_PROGRAM >> 10} KiB. Leave --program out, and send it with `coosca fpga load`."
+            f"{LARGEST_PROGRAM >> 10} KiB. Drop --program, and send it with `coosca fpga load`."
         )
     return table + bytes(4)
 

@@ -9,7 +9,6 @@ from coosca.errors import CooscaError
 from coosca.export.netlist import explaining_faults
 from coosca.synthesize.board import Board
 from coosca.synthesize.board_top import BoardTop
-from coosca.synthesize.families import XILINX
 from coosca.synthesize.flow import Flow
 from coosca.synthesize.programs import run_program
 from coosca.synthesize.report import Report
@@ -30,10 +29,9 @@ def prepare_flow(board: Board, soc: SoC) -> tuple[Flow, Mapping[str, str]]:
     script = board.memory.vivado_script(width, soc.clock_hz)
     with working("Elaborating"), blaming_the_design(), explaining_faults():
         plan = platform.prepare(BoardTop(board, soc), "top", script_after_read=script)
-    wanted = (".il", ".lpf", ".pcf", ".cst")
+    wanted = (".lpf", ".pcf", ".cst")
     files = {name: text for name, text in plan.files.items() if name.endswith(wanted)}
-    if board.family is XILINX:
-        files["top.il"] = to_rtlil(platform._design)
+    files["top.il"] = to_rtlil(platform._design)
     if black_boxes := board.memory.black_boxes(width):
         files["black_boxes.v"] = black_boxes
     return Flow(board.family, platform._design, files), plan.files
@@ -76,9 +74,7 @@ def flash(board: Board, bitstream: Path, *, permanent: bool = False) -> None:
     if bitstream.is_dir():
         bitstream /= board.family.bitstream or "top.bit"
     if not bitstream.is_file():
-        raise CooscaError(
-            f"There is no bitstream {bitstream}. Run `coosca fpga build --board {board.name}` first."
-        )
+        raise CooscaError(f"There is no bitstream {bitstream}. Make it with `coosca fpga build`.")
     if board.programmer is None:
         raise CooscaError(
             f"Board {board.name} does not say its `programmer`. Add that to its file."

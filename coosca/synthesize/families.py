@@ -93,14 +93,7 @@ ECP5 = Ecp5(
     bitstream="top.bit",
 )
 ICE40 = Ice40(
-    # These chips run out of room first, and this mapping takes fewer LUTs than the usual one.
-    """synth_ice40 -top top -dsp -run :map_luts
-    ice40_wrapcarry -unwrap
-    techmap
-    abc -lut 4 -dress -script +strash;dc2;dch;if;mfs2;strash;dch;if;mfs2;lutpack,-S,1
-    clean
-    opt_lut -tech ice40
-    synth_ice40 -top top -run map_cells:""",
+    "synth_ice40 -top top -dsp",
     cells={"SB_LUT4": _LUT, "SB_DFF.*": _FLIP_FLOP, "SB_(SP)?RAM.*": _RAM, "SB_MAC16": _DSP},
     placed={
         "ICESTORM_LC": "luts",

@@ -60,7 +60,8 @@ class Flow:
             except ToolError:
                 if not any(used > 0.8 * limit for used, limit in self._usage(folder).values()):
                     raise
-                if not re.search(r"ERROR:.*(plac|rout)", (folder / "nextpnr.log").read_text()):
+                log = (folder / "nextpnr.log").read_text()
+                if not re.search(r"ERROR:.*(plac|rout|region)", log):
                     raise
             (folder / "top.json").unlink()
 

@@ -100,7 +100,7 @@ class Sdram(BoardMemory):
         sdram = SdramController(circuit.width, self.chip, circuit.soc.clock_hz)
         m.submodules.sdram = DomainRenamer("always_on")(sdram)
         wiring.connect(m, circuit.ram, sdram.bus)
-        we, cas, ras = sdram.command.as_value()
+        we, cas, ras = sdram.command
         outputs = {"cs": Const(1), "clk_en": Const(1), "ras": ras, "cas": cas, "we": we}
         outputs |= {"ba": sdram.bank, "a": sdram.address, "dqm": sdram.dqm}
         if platform is None:

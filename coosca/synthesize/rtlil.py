@@ -16,6 +16,7 @@ def to_rtlil(design: _ir.Design) -> str:
 def _allow_collisions(module: str) -> str:
     """Yosys heeds `no_rw_check` only in Verilog. Here the read ports must say so themselves."""
     for name in _UNCHECKED_MEMORY.findall(module):
-        port = rf'(\$memrd_v2 .*\n.*MEMID "\\{re.escape(name)}"\n(?:.*\n)+?.*COLLISION_X_MASK \d+\')(0+)'
+        cell = rf'\$memrd_v2 .*\n.*MEMID "\\{re.escape(name)}"\n'
+        port = rf"({cell}(?:.*\n)+?.*COLLISION_X_MASK \d+')(0+)"
         module = re.sub(port, lambda found: found[1] + "1" * len(found[2]), module)
     return module

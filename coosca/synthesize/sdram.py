@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Any
 
 from amaranth import Cat, ClockDomain, ClockSignal, Module, Mux, Signal
-from amaranth.lib import enum, wiring
+from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
@@ -42,7 +43,7 @@ class SdramChip:
         return 2 << self.column_bits << BANK_BITS << self.row_bits
 
 
-class Command(enum.Enum, shape=3):
+class Command(IntEnum):
     """RAS, CAS and WE, from the top bit down, with 1 for a pin that is asserted."""
 
     NOP = 0b000

@@ -71,9 +71,9 @@ class Image:
 
 def cycles_per_bit(baud: int, clock_hz: int) -> int:
     cycles = round(clock_hz / baud)
-    if _FEWEST_CYCLES_PER_BIT <= cycles < 1 << 16 and baud >= 9600:
-        if abs(clock_hz / cycles / baud - 1) <= _GREATEST_RATE_ERROR:
-            return cycles
+    in_range = cycles >= _FEWEST_CYCLES_PER_BIT and baud >= 9600
+    if in_range and abs(clock_hz / cycles / baud - 1) <= _GREATEST_RATE_ERROR:
+        return cycles
     raise CooscaError(
         f"A clock of {clock_hz / 1e6:g} MHz cannot make {baud} baud closely enough. Choose a "
         f"rate from 9600 to {clock_hz // _FEWEST_CYCLES_PER_BIT} that divides it, or {BAUD}."
@@ -122,8 +122,8 @@ class SerialLoader:
         )
 
     def start(self, image: Image) -> bytes:
-        arguments = (image.registers.get(register, 0) for register in (_A1, _A2))
-        self._insist(Kind.START, image.entry, *arguments)
+        a1, a2 = (image.registers.get(register, 0) for register in (_A1, _A2))
+        self._insist(Kind.START, image.entry, a1, a2)
         return self._received
 
     def _change_speed(self, baud: int) -> None:

@@ -129,7 +129,7 @@ def _show_value(value: Any) -> str:
         return ";"
     if isinstance(value, bytes):
         return f" = [{value.hex(' ')}];"
-    items = [value] if isinstance(value, str | int) else value
+    items: Any = [value] if isinstance(value, str | int) else value
     if all(isinstance(item, int) for item in items):
         return f" = <{' '.join(map(hex, items))}>;"
     escaped = (item.replace("\\", "\\\\").replace('"', '\\"') for item in items)

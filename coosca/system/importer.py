@@ -20,66 +20,62 @@ class _FreshLoader(SourceFileLoader):
         return self.source_to_code(self.get_data(self.path), self.path)
 
 
-class _DesignFinder:
-    """Finds modules beside the design. It stays until the next load, for imports in `build`."""
+class _Finder:
+    """Finds modules in `folders`. It stays until the next load, for imports inside `build`."""
 
-    def __init__(self) -> None:
-        self.design = Path()
+    def __init__(self, *, bare_folders: bool) -> None:
+        self.bare_folders = bare_folders
         self.folders: Sequence[Path] = ()
-        self.found: set[str] = set()
+        self.design = Path()
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
         parent, _, last = name.rpartition(".")
-        if name in sys.stdlib_module_names or (parent and parent not in self.found):
+        if name in sys.stdlib_module_names or (parent and parent not in _found):
             return None
         for folder in map(Path, path or self.folders):
             for file in (folder / last / "__init__.py", folder / f"{last}.py"):
                 # A user's standard.py may import the shipped one.
                 if file.is_file() and file != self.design:
-                    return self.spec(name, file)
-        return None
-
-    def spec(self, name: str, file: Path) -> ModuleSpec:
-        self.found.add(name)
-        loader = _FreshLoader(name, str(file))
-        spec = importlib.util.spec_from_file_location(name, file, loader=loader)
-        assert spec is not None
-        return spec
-
-
-class _FolderFinder:
-    """Comes after every other finder, as a folder with no `__init__.py` does in Python."""
-
-    def find_spec(
-        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        for folder in () if "." in name else _finder.folders:
-            if any((folder / name).glob("*.py")):
-                _finder.found.add(name)
+                    return _spec(name, file)
+            if self.bare_folders and any((folder / last).glob("*.py")):
+                _found.add(name)
                 spec = ModuleSpec(name, None, is_package=True)
-                spec.submodule_search_locations = [str(folder / name)]
+                spec.submodule_search_locations = [str(folder / last)]
                 return spec
         return None
 
 
-_finder = _DesignFinder()
+# As in Python, a folder with no __init__.py gives way to any other module of its name.
+_first, _last = _Finder(bare_folders=False), _Finder(bare_folders=True)
+_found: set[str] = set()
+
+
+def _spec(name: str, file: Path) -> ModuleSpec:
+    _found.add(name)
+    spec = importlib.util.spec_from_file_location(name, file, loader=_FreshLoader(name, str(file)))
+    assert spec is not None
+    return spec
 
 
 def run_file(path: Path, shipped_folders: Sequence[Path]) -> ModuleType:
     """Run the file afresh, and whatever it imports from its own folder or the shipped ones."""
-    for name in _finder.found:
-        sys.modules.pop(name, None)
-    _finder.found.clear()
-    _finder.design, _finder.folders = path, (path.parent, *shipped_folders)
-    if _finder not in sys.meta_path:
-        sys.meta_path[:] = [_finder, *sys.meta_path, _FolderFinder()]
+    while _found:
+        sys.modules.pop(_found.pop(), None)
+    for finder in (_first, _last):
+        finder.design, finder.folders = path, (path.parent, *shipped_folders)
+    if _first not in sys.meta_path:
+        sys.meta_path[:] = [_first, *sys.meta_path, _last]
 
-    spec = _finder.spec(_DESIGN_MODULE, path)
+    spec = _spec(_DESIGN_MODULE, path)
     module = sys.modules[_DESIGN_MODULE] = importlib.util.module_from_spec(spec)
     assert spec.loader is not None
-    spec.loader.exec_module(module)
+    try:
+        spec.loader.exec_module(module)
+    finally:
+        # From here on, a shipped file must not hide a user's own module of the same name.
+        _first.folders = [folder for folder in _first.folders if folder not in shipped_folders]
     return module
 
 
@@ -87,7 +83,7 @@ def sources_of_last_run() -> tuple[Path, ...]:
     """The design, all that it may import apart from the standard library, and coosca's hardware."""
     files = {file for name in _HARDWARE_FOLDERS for file in (_PACKAGE / name).rglob("*.py")}
     seen: set[str] = set()
-    pending = list(_finder.found)
+    pending = list(_found)
     while pending:
         name = pending.pop()
         top = name.partition(".")[0]
@@ -100,7 +96,7 @@ def sources_of_last_run() -> tuple[Path, ...]:
         if file in files:
             continue
         files.add(file)
-        if top != "coosca" and "site-packages" in file.parts and name not in _finder.found:
+        if top != "coosca" and "site-packages" in file.parts and name not in _found:
             files.update(file.parent.rglob("*.py") if file.name == "__init__.py" else ())
         elif file.suffix == ".py":
             pending += _imported_names(file, spec.parent or "")

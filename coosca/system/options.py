@@ -83,8 +83,8 @@ def _choices(kind: Any) -> dict[str, Any] | None:
         return {"none": None}
     if typing.get_origin(kind) is Literal:
         return {str(value).lower(): value for value in typing.get_args(kind)}
-    if isinstance(kind, enum.EnumMeta):
-        return {name.lower(): member for name, member in kind.__members__.items()}
+    if isinstance(kind, type) and issubclass(kind, enum.Enum):
+        return {member.name.lower(): member for member in kind}
     return None
 
 

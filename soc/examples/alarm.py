@@ -1,9 +1,9 @@
 """A device with an interrupt: `coosca run alarm --design alarm` runs sw/examples/alarm.c on it."""
 
 from amaranth import Module
+from five_stage import design as five_stage
 
 from coosca.system import Device, Register, SoC
-from five_stage import design as five_stage
 
 
 class Alarm(Device):

@@ -151,7 +151,8 @@ def test_a_program_in_the_rom_drives_the_leds_until_a_break_brings_the_loader():
 
 def test_fpga_load_talks_to_the_simulator_through_a_pseudo_terminal(tmp_path):
     (tmp_path / "twice.c").write_text(
-        "#include <stdio.h>\nint main(void) { int c = getchar(); putchar(c); putchar(c); return 9; }"
+        "#include <stdio.h>\n"
+        "int main(void) { int c = getchar(); putchar(c); putchar(c); return 9; }"
     )
     command, choice = (
         [sys.executable, "-m", "coosca", "fpga"],

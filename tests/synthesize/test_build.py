@@ -1,12 +1,24 @@
 import json
+import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from coosca.cli.main import main
 from coosca.errors import CooscaError
-from coosca.synthesize import build_for_board, flash, load_board, measure_core, shipped_boards
+from coosca.synthesize import (
+    Area,
+    OnChipRam,
+    PathStep,
+    Report,
+    build_for_board,
+    flash,
+    load_board,
+    shipped_boards,
+)
 from coosca.synthesize.build import prepare_flow
+from coosca.synthesize.flow import Flow
 from coosca.system import load_design
 
 CONSTRAINTS = {"ulx3s": "top.lpf", "icebreaker": "top.pcf", "tang_nano_9k": "top.cst"}
@@ -24,8 +36,8 @@ def test_each_board_elaborates_with_constraints_on_its_pins(name):
 def test_a_users_board_extends_a_shipped_one_and_names_its_own_design(tmp_path):
     (tmp_path / "mine.py").write_text("from tiny import design\n")
     (tmp_path / "slow.py").write_text(
-        "import dataclasses, ulx3s\n"
-        "def board(): return dataclasses.replace(ulx3s.board(), clock_hz=25_000_000, design='mine.py')"
+        "from dataclasses import replace\nimport ulx3s\n"
+        "def board(): return replace(ulx3s.board(), clock_hz=25_000_000, design='mine.py')"
     )
     platform = load_board(tmp_path / "slow.py").fit().platform
     assert (platform.clock_hz, platform.ram.size, platform.hart.xlen) == (25_000_000, 32 << 20, 32)
@@ -37,6 +49,29 @@ def test_a_users_files_in_the_output_folder_are_spared(tmp_path):
     with pytest.raises(CooscaError, match="would be overwritten"):
         build_for_board(board, board.fit(), tmp_path)
     assert (tmp_path / "top.v").read_text() == "mine"
+
+
+def test_a_design_that_misses_timing_takes_the_old_bitstream_with_it(tmp_path, monkeypatch, capsys):
+    def route(flow, report, *_):
+        report.fmax_mhz = 10.0
+        report.critical_path = [
+            PathStep(20, "alu", "", "", True),
+            PathStep(100, "shifter", "", "", True),
+        ]
+        return tmp_path
+
+    for log in ("yosys.log", "nextpnr.log"):
+        (tmp_path / log).touch()
+    monkeypatch.setattr(Flow, "synthesise", lambda flow: tmp_path)
+    monkeypatch.setattr(Flow, "measure", lambda flow, parts: Report(Area()))
+    monkeypatch.setattr(Flow, "route", route)
+    folder = tmp_path / "out"
+    for _ in range(2):
+        assert main(["fpga", "build", "--board", "icebreaker", "-o", str(folder)]) == 1
+        assert not (folder / "top.bin").exists()
+        (folder / "top.bin").touch()
+    complaint = capsys.readouterr().err
+    assert "misses timing by 16.7 ns" in complaint and "shifter and alu" in complaint
 
 
 def test_flash_calls_openfpgaloader(tmp_path, monkeypatch):
@@ -54,18 +89,22 @@ def test_flash_calls_openfpgaloader(tmp_path, monkeypatch):
 def test_the_icebreaker_bitstream_meets_timing_and_its_netlist_says_hello(tmp_path, capfd):
     choice, result = ["--board", "icebreaker"], tmp_path / "result.json"
     outputs = ["-o", str(tmp_path), "--json", str(result), "--no-parts"]
-    assert main(["fpga", "build", *choice, "--program", "hello", *outputs]) == 0
+    assert main(["fpga", "build", *choice, *outputs]) == 0
     report = json.loads(result.read_text())
     assert report["fmax_mhz"] >= report["clock_mhz"] == 12 and 2000 < report["luts"] <= 5280
     assert b"\x7e\xaa\x99\x7e" in Path(report["bitstream"]).read_bytes()[:64]
     assert any(".py:" in step["source"] for step in report["critical_path"])
 
-    assert main(["fpga", "simulate", "hello", *choice, "--in-rom", "--netlist"]) == 0
+    assert main(["fpga", "simulate", "hello", *choice, "--netlist"]) == 0
     assert "Hello from coosca!" in capfd.readouterr().out
 
 
 @pytest.mark.slow
-def test_the_area_of_each_brick_is_reported():
-    report = measure_core(load_design("tiny"), route=False)
+def test_a_design_that_does_not_fit_is_told_what_to_drop(tmp_path):
+    board = replace(load_board("icebreaker"), memory=OnChipRam(32 << 10))
+    report = build_for_board(board, board.fit(), tmp_path)
+    assert re.search(
+        r"block RAMs and the chip has 30, which is \d+ too many.* ram \(64\)", report.failure
+    )
+    assert report.bitstream is None and not (tmp_path / "top.bin").exists()
     assert report.parts["serial_divider"].flip_flops > 64 and report.parts["alu"].luts > 32
-    assert report.fmax_mhz is None and report.area.luts > 1000

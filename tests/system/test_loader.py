@@ -1,4 +1,6 @@
 import enum
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Literal
 
 import pytest
@@ -46,6 +48,13 @@ def test_imports_from_a_folder_and_those_not_yet_run_are_sources(folder):
     (folder / "parts" / "later.py").write_text("")
     (folder / "mine.py").write_text(f"{DESIGN}\ndef build():\n    import parts.late\n")
     assert folder / "parts" / "later.py" in load_design(folder / "mine.py").origin.sources
+
+
+def test_a_shipped_example_does_not_hide_a_users_module(folder, monkeypatch):
+    (folder / "alarm.py").write_text("MINE = True\n")
+    monkeypatch.syspath_prepend(folder)
+    load_design("tiny")
+    assert Path(find_spec("alarm").origin).parent == folder
 
 
 def test_a_file_may_have_a_shipped_designs_name_and_be_saved_by_notepad(folder):
