@@ -159,7 +159,7 @@ class _Source:
                 term += f" & {_mask(width):#x}" if start + width < cell.width else ""
                 terms.append(term if copies == 1 else f"({term}) * {copies:#x}")
             place += width * times
-        return f"({' | '.join(terms + [f'{constant:#x}'] if constant or not terms else terms)})"
+        return f"({' | '.join([*terms, hex(constant)] if constant or not terms else terms)})"
 
 
 def _mask(width: int) -> int:

@@ -54,9 +54,9 @@ class Lab:
                 raise CooscaError(f"The lab {folder} has no {part}. See docs/writing-labs.md.")
         lists = {key: tuple(value) for key, value in settings.items() if isinstance(value, list)}
         limits = Limits(**settings.pop("limits", {}))
-        return cls(
-            folder.resolve(), **{"name": folder.resolve().name} | settings | lists, limits=limits
-        )
+        settings.setdefault("name", folder.resolve().name)
+        settings.update(lists, limits=limits)
+        return cls(folder.resolve(), **settings)
 
     def checks(self, *, hidden: bool) -> list[tuple[Check, bool]]:
         """Each check, and whether it is a hidden one."""

@@ -52,9 +52,10 @@ class _RecordingPins(Pins):
         self.writer = VCDWriter(file, "100 ps", date="", init_timestamp=10 * window.start)
         self._clock = self.writer.register_var("top", "clock", "wire", 1)
         self._variables = {
-            place: self.writer.register_var(*name.rsplit(".", 1), "wire", width_of(bits))
+            place: self.writer.register_var(scope, leaf, "wire", width_of(bits))
             for place, (name, bits) in enumerate(netlist.names.items(), len(netlist.outputs))
-            if bits and not name.endswith(".clk")
+            for scope, leaf in [name.rsplit(".", 1)]
+            if bits and leaf != "clk"
         }
 
     def cycle(self, **inputs: int) -> Any:

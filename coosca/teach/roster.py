@@ -12,8 +12,8 @@ from coosca.teach.submissions import decode
 
 _LARGEST = 16 << 20
 # Headings, without case, spaces or punctuation. The first that a roster has gives the student's id.
-_IDS = ("id", "studentid", "sid", "studentnumber", "idnumber", "学号", "identifier")
-_IDS += ("username", "login", "githubusername", "email", "emailaddress")
+_NUMBERS = ("id", "studentid", "sid", "studentnumber", "idnumber", "学号", "identifier")
+_IDS = (*_NUMBERS, "username", "login", "githubusername", "email", "emailaddress")
 _NAMES = ("name", "fullname", "studentname", "student", "姓名")
 _NAME_PARTS = ("firstname", "givenname", "lastname", "surname", "familyname")
 

@@ -43,7 +43,7 @@ def read_submission(path: Path, wanted: Sequence[str]) -> dict[str, bytes]:
             raise Wrong("The submission is a link to nothing.")
         if not path.is_dir():
             return _read_archive(path, wanted)
-        entries = {name: partial(open, path / name, "rb") for name in _walk(path)}
+        entries = {name: partial(_open_file, path / name) for name in _walk(path)}
         archives = [name for name in entries if name.suffix.lower() == ".zip"]
         if len(archives) == 1 and not _locate(entries, wanted):
             return _read_archive(path / archives[0], wanted)  # as Moodle delivers it
@@ -62,6 +62,10 @@ def _walk(root: Path) -> Iterator[PurePosixPath]:
         for file in (Path(parent, name) for name in names if not is_clutter(name)):
             if stat.S_ISREG(file.lstat().st_mode):
                 yield PurePosixPath(file.relative_to(root))
+
+
+def _open_file(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _read_archive(path: Path, wanted: Sequence[str]) -> dict[str, bytes]:

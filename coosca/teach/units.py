@@ -47,7 +47,7 @@ def operations(
     instructions: Iterable[Instruction], *, each: int, seed: int = 1, edges: Sequence[int] = EDGES
 ) -> list[Operation]:
     """Small operands first, as they make the clearest failures. Then edges, and then any."""
-    chance, made = random.Random(seed), []
+    chance, made = random.Random(seed), list[Operation]()
     pairs = [(7, 3), (3, 7), (-7 & MASK, 3), (7, -3 & MASK), (-7 & MASK, -3 & MASK)]
     pairs += [(a, b) for a in edges for b in edges]
     pairs += [

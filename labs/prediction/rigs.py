@@ -28,8 +28,15 @@ class Feeder(c.ProgramCounter):
         ]
 
 
+class NoBuffer(c.BranchTargetBuffer):
+    """The rig knows where each branch is, so it needs no real one."""
+
+    def build(self, m: Module) -> None:
+        pass
+
+
 def predictor() -> Rig:
     rig = Rig(next_pc=In(32), fetching=In(1), guess=Out(1), taken=In(1))
-    bricks = [Feeder(rig), student("predictor", "MyPredictor")()]
+    bricks = [Feeder(rig), NoBuffer(), student("predictor", "MyPredictor")()]
     rig.add_pipeline(32, [c.Fetch(), c.MemoryAccess()], bricks)
     return rig
