@@ -15,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--bound",
         type=options.count,
         metavar="CYCLES",
-        help="for registers and pc; at least twice the number of stages plus 4, the default",
+        help="for the bounded proofs; at least twice the number of stages plus 4, the default",
     )
     add(
         "--timeout",

@@ -3,6 +3,7 @@
 Each is proved against any partner that keeps the rules, so they keep them together too.
 """
 
+from copy import copy
 from types import SimpleNamespace
 from typing import Any
 
@@ -19,18 +20,19 @@ from coosca.verify.formal.bus_rules import MOST_WAITING, Watched
 from coosca.verify.formal.open_core import forget_memories, open_core
 
 _CYCLES_TO_COVER = 32
+_LONGEST_LINE = 32
 _LONGEST_DELAY = 7
 """How long the interconnect may sit on a request while every target is ready and owes nothing."""
 LONGEST_DEVICE_DELAY = 255
 
 
-def core_bench(soc: SoC) -> Bench:
-    caches = soc.core.all(Cache)
-    # A cache first empties itself, a set in each cycle, and then moves whole lines.
-    start_up = max((cache.sets + cache.line // 2 for cache in caches), default=0)
-    bench = Bench(cover_bound=_CYCLES_TO_COVER + start_up)
-    forget_memories(bench, soc.core, RegisterFile, Cache, Sv39)
-    circuit = open_core(bench, soc, soc.core, simulation=False)
+def core_bench(soc: SoC, bound: int) -> Bench:
+    """A core with caches is too large to prove for all time, and is checked up to `bound`."""
+    caches = [_shrunk(cache) for cache in soc.core.all(Cache)]
+    core = soc.core.with_bricks(*caches) if caches else soc.core
+    bench = Bench(bound=bound) if caches else Bench(cover_bound=_CYCLES_TO_COVER)
+    forget_memories(bench, core, RegisterFile, Cache, Sv39)
+    circuit = open_core(bench, soc, core, simulation=False)
     fetch = Watched(bench, "fetch", circuit.fetch, straddles=circuit.fetch_straddles)
     data = Watched(bench, "data", circuit.data)
     for port in (fetch, data):
@@ -43,6 +45,14 @@ def core_bench(soc: SoC) -> Bench:
         ends = Cat(port.taken & (port.promised == 1) for port in (fetch, data))
         bench.cover("a burst ends", ends.any())
     return bench
+
+
+def _shrunk(cache: Cache) -> Cache:
+    """So that it has emptied each set in turn, and moved a whole line, within the bound."""
+    small = copy(cache)
+    small.sets, small.line = 2, min(cache.line, _LONGEST_LINE)
+    small.size = small.sets * small.ways * small.line
+    return small
 
 
 class _Interconnect(SoCCircuit):

@@ -6,6 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from coosca.core import FetchPort
+from coosca.core.memory.cache import Cache
 from coosca.errors import CooscaError, DesignError, suggest
 from coosca.system import SoC
 from coosca.system.blame import blaming_the_design
@@ -16,6 +17,7 @@ from coosca.verify.formal.sby import Answer, find_sby, solve
 from coosca.verify.report import Report, TestResult
 
 DEFAULT_SECONDS = 1800
+_ONLY_BY_NAME = "it leaves the caches out and may take very long, so it runs only when named"
 _LOOP = "it may be that `valid` depends on `ready`, or a response on this cycle's request"
 
 
@@ -38,6 +40,8 @@ def verify_formal(
     if Path(output).exists() and not Path(output).is_dir():
         raise CooscaError(f"{output} is a file. Name a folder for the waves of failures.")
     benches = _chosen(_benches(soc, bound or least), only)
+    if not only and soc.core.all(Cache):
+        benches |= dict.fromkeys(("registers", "pc"), lambda: _ONLY_BY_NAME)
     if not scheduler:
         find_sby()
         require_tool("yosys")
@@ -74,7 +78,7 @@ def _benches(soc: SoC, bound: int) -> dict[str, Callable[[], Bench | str]]:
     return {
         "pipeline": partial(stages.pipeline_bench, soc),
         "compressed": partial(compressed.compressed_bench, soc),
-        "bus-core": partial(buses.core_bench, soc),
+        "bus-core": partial(buses.core_bench, soc, bound),
         "bus-interconnect": partial(buses.interconnect_bench, soc, soc.core[FetchPort].straddles),
         **{f"bus-{device.name}": partial(buses.device_bench, soc, device) for device in devices},
         "registers": partial(retirement.registers_bench, soc, bound),

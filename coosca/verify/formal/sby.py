@@ -69,9 +69,9 @@ def _simplify(yosys: Tool, folder: Path, problem: Problem) -> None:
         "delete t:$check t:$print",  # a design's own assertions may rely on what is left out
         "read_verilog -sv -formal proof.sv",
         "hierarchy -check -top proof",
+        "proc -norom",
         "memory_collect",
         *(f"cutpoint {selection}" for selection in problem.forgotten),
-        "proc -norom",
         "flatten -noscopeinfo",
         "opt -fast",
         "write_rtlil proof.il",

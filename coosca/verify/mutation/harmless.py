@@ -29,5 +29,6 @@ HARMLESS: dict[str | None, dict[str, str]] = {
         "03fdb0": _NO_TRAP_VALUE,
         "04b48c": _NO_TRAP_VALUE,
         "0559a0": "it clears the interrupt bit of causes that are exceptions",
+        "072702": "it changes the write data of the page walker, which only reads",
     },
 }
