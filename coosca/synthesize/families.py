@@ -63,11 +63,11 @@ class Ice40(Family):
 
 class Gowin(Family):
     def route_options(self, platform: Any) -> list[str]:
-        options = ["--vopt", f"family={platform.family}", "--vopt", "cst=top.cst"]
+        options = ["--vopt", f"family={platform._chipdb_device}", "--vopt", "cst=top.cst"]
         return ["--device", platform.part, *options, "--write", "routed.json"]
 
     def pack_options(self, platform: Any) -> list[str]:
-        return ["-d", platform.family, "-o", self.bitstream, "routed.json"]
+        return ["-d", platform._chipdb_device, "-o", self.bitstream, "routed.json"]
 
 
 _LUT, _FLIP_FLOP, _RAM, _DSP = Area(luts=1), Area(flip_flops=1), Area(block_rams=1), Area(dsps=1)

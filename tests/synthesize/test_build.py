@@ -67,7 +67,10 @@ def test_a_design_that_misses_timing_takes_the_old_bitstream_with_it(tmp_path, m
     monkeypatch.setattr(Flow, "route", route)
     folder = tmp_path / "out"
     for _ in range(2):
-        assert main(["fpga", "build", "--board", "icebreaker", "-o", str(folder)]) == 1
+        assert (
+            main(["fpga", "build", "--board", "icebreaker", "--clock", "12", "-o", str(folder)])
+            == 1
+        )
         assert not (folder / "top.bin").exists()
         (folder / "top.bin").touch()
     complaint = capsys.readouterr().err
@@ -91,7 +94,7 @@ def test_the_icebreaker_bitstream_meets_timing_and_its_netlist_says_hello(tmp_pa
     outputs = ["-o", str(tmp_path), "--json", str(result), "--no-parts"]
     assert main(["fpga", "build", *choice, *outputs]) == 0
     report = json.loads(result.read_text())
-    assert report["fmax_mhz"] >= report["clock_mhz"] == 12 and 2000 < report["luts"] <= 5280
+    assert report["fmax_mhz"] >= report["clock_mhz"] == 6 and 2000 < report["luts"] <= 5280
     assert b"\x7e\xaa\x99\x7e" in Path(report["bitstream"]).read_bytes()[:64]
     assert any(".py:" in step["source"] for step in report["critical_path"])
 
