@@ -8,14 +8,14 @@ from amaranth.lib import data, enum
 from coosca.pipeline import WORD, Field, Stage
 
 
-class FetchFault(enum.Enum, shape=2):
+class FetchFault(enum.Enum):
     NONE = 0
     ACCESS = 1
     PAGE = 2
-    MISSED = 3  # no trap: the block was not in the cache, and must be fetched again
+    MISSED = 3  # no trap: the block was not in the cache or TLB, and must be fetched again
 
 
-class Transfer(enum.Enum, shape=3):
+class Transfer(enum.Enum):
     """The ways in which an instruction can change the program counter."""
 
     NONE = 0

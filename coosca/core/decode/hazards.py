@@ -56,7 +56,9 @@ class Forwarding(HazardPolicy):
 
     def build(self, m: Module) -> None:
         lates = [unit.late for unit in self.core.all(Unit) if unit.late]
-        last = max(self.core.stage(kind).index for kind in [Execute, *lates])
+        last = max(
+            stage.index for stage in [self.core.stage(Execute), *map(self.core.stage, lates)]
+        )
         for stage in self.core.stages[self.read_stage.index : last]:
             following = self.core.stages[stage.index + 1]
             for operand in OPERANDS:

@@ -121,7 +121,7 @@ class Aligner(Brick):
         return [read.data for read in reads]
 
     def _fetch_again(self, m: Module, misfit: Value, missed: Value) -> None:
-        """Go back to an instruction that missed the cache, or that a prediction ended inside.
+        """Go back to an instruction that missed a cache or TLB, or that a prediction ended inside.
 
         The latter is fetched unpredicted. Deciding takes a cycle, to keep it off the fetch's path.
         """
@@ -129,7 +129,7 @@ class Aligner(Brick):
         with m.If(misfit):
             m.d.comb += stage.stall("prediction inside an instruction")
         with m.Elif(missed):
-            m.d.comb += stage.stall("instruction cache miss")
+            m.d.comb += stage.stall("fetch missed")
         m.d.sync += [
             again.eq(stage.valid & (misfit | missed) & ~stage.flushed),
             was_misfit.eq(misfit),

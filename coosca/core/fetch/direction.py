@@ -22,6 +22,9 @@ class DirectionPredictor(Brick):
     one_per_core = True
 
     def declare(self) -> None:
+        from coosca.core.fetch.target_buffer import BranchTargetBuffer  # which imports this file
+
+        self.buffer = self.core[BranchTargetBuffer]
         self.taken = Signal(2)
         self.resolved_half = Signal()
 

@@ -1,5 +1,7 @@
 """The bricks that read instructions from memory."""
 
+from collections.abc import Sequence
+
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 
 from coosca.core.brick import Brick
@@ -29,7 +31,7 @@ class FetchPort(Brick):
     """Provides `INSTRUCTION` in the fetch stage. `invalidate` makes it forget what it has read."""
 
     one_per_core = True
-    needs = (ProgramCounter,)
+    needs: Sequence[type[Brick]] = (ProgramCounter,)
 
     def declare(self) -> None:
         self.stage = self.core.stage(Fetch)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from coosca.core.memory.data_cache import DataCache
 
 
-class Job(enum.Enum, shape=2):
+class Job(enum.Enum):
     ACCESS = 0
     WRITE_BACK_LINE = 1
     WRITE_BACK_ALL = 2

@@ -9,6 +9,7 @@ from coosca.core.fetch.port import FetchPort
 from coosca.core.fetch.program_counter import ProgramCounter
 from coosca.core.fields import (
     FETCH_ADDRESS,
+    FETCH_ADDRESS_UNKNOWN,
     FETCH_FAULT,
     INSTRUCTION,
     PC,
@@ -58,8 +59,9 @@ class InstructionCache(Cache, FetchPort):
         self._outdated = outdated = Signal(init=1)
         missed, last_address = Signal(), Signal.like(line)
         way, swept = Signal(self.ways), Signal(range(self.sets))
+        absent = stage.outgoing(FETCH_FAULT) == FetchFault.MISSED
         m.d.sync += [
-            missed.eq(stage.leaving & (stage.outgoing(FETCH_FAULT) == FetchFault.MISSED)),
+            missed.eq(stage.leaving & absent & ~stage.outgoing(FETCH_ADDRESS_UNKNOWN)),
             last_address.eq(stage.outgoing(FETCH_ADDRESS)),
         ]
         m.d.comb += ways.write_set.eq(swept)

@@ -19,7 +19,7 @@ _PAGE_BITS = 12
 _LOW_BITS = _PAGE_BITS - 3  # of pmpaddr, below the one that marks a NAPOT region of a page
 
 
-class Matching(enum.Enum, shape=2):
+class Matching(enum.Enum):
     OFF = 0
     TOR = 1
     NA4 = 2

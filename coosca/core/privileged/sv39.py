@@ -5,7 +5,8 @@ from dataclasses import replace
 from amaranth import Cat, Module, Mux, Signal, Value
 
 from coosca.bus import ADDRESS_BITS
-from coosca.core.fetch.port import AccessCheck, FetchPort
+from coosca.core.fetch.aligner import Aligner
+from coosca.core.fetch.port import AccessCheck
 from coosca.core.fetch.program_counter import ProgramCounter
 from coosca.core.fields import (
     ACCESS,
@@ -30,13 +31,14 @@ from coosca.errors import DesignError
 from coosca.isa import CSR, Cause, Hart, Mode
 
 _BARE, _SV39 = 0, 8
+_WARY_CYCLES = 6  # enough to fetch both blocks of a straddling instruction again
 
 
 class Sv39(AccessCheck):
     """Translates fetches and data accesses, each through a TLB of its own."""
 
     one_per_core = True
-    needs = (SupervisorMode, Walker)
+    needs = (SupervisorMode, Walker, Aligner)
 
     def __init__(
         self, *, instruction_entries: int = 32, data_entries: int = 32, asid_bits: int = 8
@@ -62,7 +64,6 @@ class Sv39(AccessCheck):
         return replace(hart, paging="sv39", asid_bits=self.asid_bits)
 
     def build(self, m: Module) -> None:
-        self.core[FetchPort].require_aligner(self)
         if self.core.commit.index <= self.core.stage(MemoryAccess).index:
             raise DesignError(
                 f"{self.label} translates in MemoryAccess, so a later stage must commit. "
@@ -98,11 +99,27 @@ class Sv39(AccessCheck):
         ]
         with m.If(tlb.wanted):
             m.d.comb += stage.amend(FETCH_ADDRESS, tlb.physical)
-        with m.If(tlb.waiting):
-            m.d.comb += [stage.stall("instruction tlb miss"), stage.amend(FETCH_ADDRESS_UNKNOWN, 1)]
+        self._wait_for_walk(m, tlb)
         with m.If(tlb.page_fault | tlb.access_fault):
             fault = Mux(tlb.page_fault, FetchFault.PAGE, FetchFault.ACCESS)
             m.d.comb += stage.amend(FETCH_FAULT, fault)
+
+    def _wait_for_walk(self, m: Module, tlb: Tlb) -> None:
+        """A miss is known too late in the cycle to stall the fetch. So the block goes on marked as
+        missed, and until the aligner has asked for it again, each fetch waits to be sure."""
+        stage = self.core.stage(Fetch)
+        wary, first_cycle, was_waiting = Signal(range(_WARY_CYCLES + 1)), Signal(), Signal()
+        m.d.sync += [
+            wary.eq(Mux(tlb.waiting, _WARY_CYCLES, wary - wary.any())),
+            first_cycle.eq(tlb.restart),
+            was_waiting.eq(tlb.waiting & ~tlb.restart),
+        ]
+        m.d.comb += tlb.hold_off.eq(first_cycle)
+        with m.If(wary.any() & first_cycle | was_waiting):
+            m.d.comb += stage.stall("instruction tlb miss")
+        with m.If(tlb.waiting):
+            m.d.comb += stage.amend(FETCH_ADDRESS_UNKNOWN, 1)
+            m.d.comb += stage.amend(FETCH_FAULT, FetchFault.MISSED, rank=-1)
 
     def _translate_data(self, m: Module) -> None:
         stage, mode = self.core.stage(MemoryAccess), self.core[MachineMode].data_mode

@@ -28,6 +28,7 @@ class Tlb(wiring.Component):
                 "asid": In(asid_bits),
                 "permitted": In(1),  # whether `flags` allow this access
                 "restart": In(1),  # the stage moves on to another access
+                "hold_off": In(1),  # start no walk yet
                 "clear": In(1),
                 "flags": Out(FLAGS),
                 "physical": Out(PAGE_BITS + FRAME_BITS),
@@ -65,7 +66,7 @@ class Tlb(wiring.Component):
             self.waiting.eq(self.wanted & ~succeeds & ~walked),
             self.access_fault.eq(walked & refused),
             self.page_fault.eq(walked & ~refused & (invalid | ~succeeds)),
-            self.walks.eq(self.waiting & ~client.valid & ~self.restart),
+            self.walks.eq(self.waiting & ~client.valid & ~self.restart & ~self.hold_off),
         ]
 
         with m.If(~client.valid):
