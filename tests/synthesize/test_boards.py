@@ -56,6 +56,7 @@ def test_a_memory_test_sent_over_the_wire_passes(name, design):
     assert (result.exit_code, result.output) == (0, b"The memory test passed.\n"), result.message
 
 
+@pytest.mark.slow
 def test_the_sdram_model_holds_the_controller_to_a_stricter_chip():
     board, soc = fitted("ulx3s")
     for rule, change in {
@@ -119,6 +120,7 @@ def test_a_damaged_frame_is_sent_again():
             assert line.kinds.count(kind) == 3 if kind is Kind.SPEED else loader.repeats == 1
 
 
+@pytest.mark.slow
 def test_a_transfer_that_stays_damaged_is_never_run():
     board, soc = fitted("ulx3s")
     with powered(board, soc) as simulated:
@@ -149,6 +151,7 @@ def test_a_program_in_the_rom_drives_the_leds_until_a_break_brings_the_loader():
         assert simulate_program(simulated, image(soc, "hello"), Console()).output == HELLO
 
 
+@pytest.mark.slow
 def test_fpga_load_talks_to_the_simulator_through_a_pseudo_terminal(tmp_path):
     (tmp_path / "twice.c").write_text(
         "#include <stdio.h>\n"

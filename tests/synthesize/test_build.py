@@ -24,6 +24,7 @@ from coosca.system import load_design
 CONSTRAINTS = {"ulx3s": "top.lpf", "icebreaker": "top.pcf", "tang_nano_9k": "top.cst"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", shipped_boards())
 def test_each_board_elaborates_with_constraints_on_its_pins(name):
     board = load_board(name)
@@ -51,6 +52,7 @@ def test_a_users_files_in_the_output_folder_are_spared(tmp_path):
     assert (tmp_path / "top.v").read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_a_design_that_misses_timing_takes_the_old_bitstream_with_it(tmp_path, monkeypatch, capsys):
     def route(flow, report, *_):
         report.fmax_mhz = 10.0
