@@ -58,5 +58,7 @@ QUICK = ("stalling_serial_static", "five_stage_predicting", "standard_aliasing")
     "mix", [pytest.param(mix, marks=[] if mix in QUICK else pytest.mark.slow) for mix in MIXES]
 )
 def test_mix_passes_random_programs(mix, tmp_path):
-    report = verify_random(MIXES[mix](), instructions=150_000, output=tmp_path, jobs=1)
+    report = verify_random(
+        MIXES[mix](), instructions=150_000, output=tmp_path, shrink=False, jobs=1
+    )
     assert report.ok, report.summary()

@@ -31,7 +31,7 @@ from coosca.errors import DesignError
 from coosca.isa import CSR, Cause, Hart, Mode
 
 _BARE, _SV39 = 0, 8
-_WARY_CYCLES = 6  # enough to fetch both blocks of a straddling instruction again
+_WARY_BLOCKS = 4  # enough to fetch both blocks of a straddling instruction again
 
 
 class Sv39(AccessCheck):
@@ -108,9 +108,9 @@ class Sv39(AccessCheck):
         """A miss is known too late in the cycle to stall the fetch. So the block goes on marked as
         missed, and until the aligner has asked for it again, each fetch waits to be sure."""
         stage = self.core.stage(Fetch)
-        wary, first_cycle, was_waiting = Signal(range(_WARY_CYCLES + 1)), Signal(), Signal()
+        wary, first_cycle, was_waiting = Signal(range(_WARY_BLOCKS + 1)), Signal(), Signal()
         m.d.sync += [
-            wary.eq(Mux(tlb.waiting, _WARY_CYCLES, wary - wary.any())),
+            wary.eq(Mux(tlb.waiting, _WARY_BLOCKS, wary - (wary.any() & stage.leaving))),
             first_cycle.eq(tlb.restart),
             was_waiting.eq(tlb.waiting & ~tlb.restart),
         ]
