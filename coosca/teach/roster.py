@@ -38,7 +38,7 @@ def read_roster(path: Path) -> list[Student]:
     students: dict[str, Student] = {}
     for line, row in rows:
         cells = {key: _cell(value) for key, value in zip(headings, row, strict=False)}
-        ids = [cells[key] for key in _IDS if cells.get(key)]
+        ids = [cells[key] for key in _IDS if re.search(r"\w", cells.get(key, ""))]
         names = [cells[key] for key in _NAMES if cells.get(key)][:1]
         name = " ".join(names or [cells[key] for key in _NAME_PARTS if cells.get(key)])
         if not ids or _heading(ids[0]) in headings:
@@ -103,5 +103,6 @@ def _heading(text: str) -> str:
 
 
 def _cell(text: str) -> str:
-    """Exports keep a number's zeros by writing it as ="007"."""
-    return re.sub(r'^="(\d+)"$', r"\1", " ".join(text.split()))
+    """Exports write a number as ="007" to keep its zeros, or as 7.0."""
+    text = re.sub(r"[\x00-\x1f\x7f]", "", " ".join(text.split()))
+    return re.sub(r'^="(\d+)"$|^(\d+)[.,]0+$', r"\1\2", text)

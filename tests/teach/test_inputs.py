@@ -53,7 +53,7 @@ def test_a_link_is_not_followed(tmp_path):
 
 @pytest.mark.parametrize(("encoding", "gap"), [("utf-8-sig", ","), ("gbk", ";"), ("utf-16", "\t")])
 def test_a_roster_from_a_spreadsheet(tmp_path, encoding, gap):
-    text = "Class 2,\r\n\r\n学号,姓名\r\n71,甲\r\n710,乙\r\n,\r\n".replace(",", gap)
+    text = "Class 2,\r\n\r\n学号,姓名\r\n71,甲\r\n710.0,乙\r\n,\r\n".replace(",", gap)
     (tmp_path / "roster.csv").write_bytes(text.encode(encoding))
     students = read_roster(tmp_path / "roster.csv")
     assert [(each.id, each.name) for each in students] == [("71", "甲"), ("710", "乙")]
