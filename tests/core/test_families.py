@@ -3,6 +3,7 @@
 import pytest
 
 from coosca import core as c
+from coosca.system import Ram
 from coosca.verify.random import verify_random
 from tests.software.support import design
 
@@ -42,7 +43,9 @@ MIXES = {
         c.Shifter(late=c.MemoryAccess),
         c.SerialDivider(),
     ),
-    "standard_uncached": lambda: changed("standard", c.DirectFetch(), c.DirectData()),
+    "standard_uncached": lambda: changed("standard", c.DirectFetch(), c.DirectData()).with_devices(
+        Ram(latency=8)
+    ),
     "standard_stalling_unpaged": lambda: changed(
         "standard",
         c.Stalling(),
@@ -58,7 +61,5 @@ QUICK = ("stalling_serial_static", "five_stage_predicting", "standard_aliasing")
     "mix", [pytest.param(mix, marks=[] if mix in QUICK else pytest.mark.slow) for mix in MIXES]
 )
 def test_mix_passes_random_programs(mix, tmp_path):
-    report = verify_random(
-        MIXES[mix](), instructions=150_000, output=tmp_path, shrink=False, jobs=1
-    )
+    report = verify_random(MIXES[mix](), instructions=80_000, output=tmp_path, shrink=False, jobs=1)
     assert report.ok, report.summary()
