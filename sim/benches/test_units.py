@@ -96,12 +96,7 @@ def specified(instruction: Instruction, operation: Operation, xlen: int) -> Outc
 def shipped_units() -> list[type[core.Unit]]:
     classes = [getattr(core, name) for name in core.__all__]
     units = [kind for kind in classes if isinstance(kind, type) and issubclass(kind, core.Unit)]
-    return [kind for kind in units if kind.compute is not core.Unit.compute and is_member(kind)]
-
-
-def is_member(kind: type) -> bool:
-    """Not the base class of a family."""
-    return not any(other.__module__ == kind.__module__ for other in kind.__subclasses__())
+    return [kind for kind in units if kind not in (core.Unit, core.Multiplier, core.Divider)]
 
 
 @pytest.mark.parametrize("xlen", [64, pytest.param(32, marks=pytest.mark.slow)])
