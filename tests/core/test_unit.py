@@ -105,7 +105,7 @@ def test_random_programs_find_a_rare_disagreement(tmp_path):
 def test_units_work_in_any_stage_of_any_design(design, at, tmp_path):
     units = [Mix(at=at), Crc(), *([] if design == "tiny" else [MixImmediate()])]
     soc = load_design(design).with_bricks(*units)
-    report = verify_random(soc, instructions=60_000, output=tmp_path, shrink=False, jobs=1)
+    report = verify_random(soc, instructions=120_000, output=tmp_path, shrink=False, jobs=1)
     facts = report.to_json()
     assert facts["failed"] == 0, facts["tests"]
     pairs = {(h["producer"], h["consumer"]) for h in facts["coverage"]["hazards"] if h["count"]}

@@ -1,4 +1,5 @@
 import enum
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
@@ -52,6 +53,7 @@ def test_imports_from_a_folder_and_those_not_yet_run_are_sources(folder):
 
 def test_a_shipped_example_does_not_hide_a_users_module(folder, monkeypatch):
     (folder / "alarm.py").write_text("MINE = True\n")
+    monkeypatch.delitem(sys.modules, "alarm", raising=False)  # a bench may have imported it
     monkeypatch.syspath_prepend(folder)
     load_design("tiny")
     assert Path(find_spec("alarm").origin).parent == folder
