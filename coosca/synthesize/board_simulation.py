@@ -55,6 +55,8 @@ class SimulatedBoard:
     ) -> None:
         self.board, self.soc = board, soc
         self.max_cycles: int | None = None
+        # A netlist holds the clock divider too, so its pin runs at the oscillator's rate.
+        self._clock_hz = round(board.platform().default_clk_frequency) if netlist else soc.clock_hz
         self._library = library = ctypes.CDLL(str(_build(board, soc, netlist)))
         pointer, number, text = ctypes.c_void_p, ctypes.c_uint64, ctypes.c_char_p
         for name, result, arguments in (
@@ -73,7 +75,7 @@ class SimulatedBoard:
         figures = astuple(chip or memory.chip) if isinstance(memory, Sdram) else ()
         base = memory.base if isinstance(memory, ZynqDdr) else 0
         data_sheet = (ctypes.c_double * len(figures))(*figures)
-        self._handle = library.board_open(soc.clock_hz, base, soc.ram.size, data_sheet)
+        self._handle = library.board_open(self._clock_hz, base, soc.ram.size, data_sheet)
         self.state = library.board_state(self._handle).contents
         """Has `cycles`, `instructions` and `leds` to read, and `buttons` to set."""
         self.set_baud(BAUD)
@@ -90,14 +92,14 @@ class SimulatedBoard:
         self._library.board_preload(self._handle, address - self.soc.ram.base, data, len(data))
 
     def set_baud(self, baud: int) -> None:
-        self.state.cycles_per_bit = self.soc.clock_hz / baud
+        self.state.cycles_per_bit = self._clock_hz / baud
 
     def write(self, data: bytes) -> None:
         self._library.board_send(self._handle, data, len(data))
 
     def read(self, seconds: float) -> bytes:
         buffer = ctypes.create_string_buffer(_BUFFER)
-        end = self.state.cycles + seconds * self.soc.clock_hz
+        end = self.state.cycles + seconds * self._clock_hz
         while not (count := self._library.board_receive(self._handle, buffer, _BUFFER)):
             if self.state.cycles >= end:
                 break
@@ -106,7 +108,7 @@ class SimulatedBoard:
 
     def restart_board(self) -> None:
         self.state.holds_break = 1
-        end = self.state.cycles + 0.02 * self.soc.clock_hz
+        end = self.state.cycles + 0.02 * self._clock_hz
         while self.state.cycles < end:
             self._step()
         self.state.holds_break = 0

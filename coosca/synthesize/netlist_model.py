@@ -34,8 +34,10 @@ def netlist_verilog(board: Board, soc: SoC, module: str) -> str:
 
     folder = cached("netlist", [netlist, _SCRIPT, identity("yosys")], build)
     platform = board.platform()
-    wires = {f"{platform.default_clk}_0": "clk", "uart_0__rx": "uart_rx", "uart_0__tx": "uart_tx"}
-    lines = []
+    # The netlist's pins are all inout, so none may be joined straight to an input.
+    wires = {f"{platform.default_clk}_0": "clk_pin", "uart_0__rx": "rx_pin", "uart_0__tx": "tx_pin"}
+    lines = ["wire clk_pin, rx_pin, tx_pin;", "assign clk_pin = clk;", "assign rx_pin = uart_rx;"]
+    lines += ["assign uart_tx = tx_pin;"]
     for name, vector in (("led", "leds"), ("button", "buttons")):
         for bit, number in enumerate(board.numbers_of(name)):
             pin = wires[f"{name}_{number}"] = f"{name}_{number}"
@@ -45,7 +47,8 @@ def netlist_verilog(board: Board, soc: SoC, module: str) -> str:
     return "\n".join(
         [
             "`define NO_ICE40_DEFAULT_ASSIGNMENTS",
-            (folder / "cells.v").read_text(),
+            # Verilator cannot ask whether an input is unconnected. Only registered pins care.
+            (folder / "cells.v").read_text().replace("CLOCK_ENABLE === 1'bz", "1'b0"),
             (folder / "netlist.v").read_text(),
             f"module {module}(input clk, input uart_rx, input [31:0] buttons,",
             "  output uart_tx, output [31:0] leds, output retired);",
