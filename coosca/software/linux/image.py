@@ -17,6 +17,7 @@ from coosca.software.linux.kernel import build_kernel
 from coosca.software.linux.packages import require_packages
 from coosca.software.linux.userland import compile_for_linux
 from coosca.system import Platform, SoC
+from coosca.system.devices.uart import BAUD
 from coosca.tools import shipped
 
 SMALLEST_RAM = 16 << 20
@@ -80,7 +81,8 @@ def linux_boot(
     headers = f"-isystem{generated_headers(platform)}"
     archive.add_users_files(add, platform.hart, [headers, *flags])
 
-    arguments = ["console=ttyS0", *(["quiet"] if command is not None else [])]
+    # Given no speed, Linux would drop a board's serial line to 9600 baud.
+    arguments = [f"console=ttyS0,{BAUD}", *(["quiet"] if command is not None else [])]
     # A user's own files keep their own init, unless there is a command to run.
     uses_our_init = command is not None or not initramfs
     if uses_our_init:
