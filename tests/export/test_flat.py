@@ -75,7 +75,9 @@ def pair(seed, bit):
     ]
 
 
-@pytest.mark.parametrize("seeds", [range(2), pytest.param(range(2, 10), marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "seeds", [range(2), pytest.param(range(2, 10), marks=pytest.mark.campaign)]
+)
 def test_random_circuits(seeds, tmp_path):
     pairs = [pair(seed, bit) for bit, seed in enumerate(seeds)]
     top = [

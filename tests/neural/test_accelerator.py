@@ -79,7 +79,7 @@ def test_the_benchmarks_need_the_accelerator():
         bench_operators(load_design("standard", {}))
 
 
-@pytest.mark.slow
+@pytest.mark.campaign
 def test_the_benchmarks_agree_with_numpy_and_each_feature_helps():
     scores = bench_operators(load_design("edge", {}))
     assert sum(bool(score.variant) for score in scores) == 5

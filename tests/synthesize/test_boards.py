@@ -210,7 +210,7 @@ def test_slips_are_explained(words, reason, tmp_path, monkeypatch, capsys):
     assert reason in capsys.readouterr().err
 
 
-@pytest.mark.campaign
+@pytest.mark.slow
 def test_linux_boots_from_sdram(capfd):
     command = ["fpga", "simulate", "linux", "--board", "ulx3s", "--run", "uname -m; exit 3"]
     assert main([*command, "--max-cycles", "100M"]) == 3
