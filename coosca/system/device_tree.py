@@ -56,7 +56,7 @@ def describe(soc: "SoC", chosen: Mapping[str, Any]) -> Node:
     return {
         **_CELLS,
         "compatible": "coosca,soc",
-        "model": "coosca SoC",  # OpenSBI 1.1 garbles a name of fewer than seven letters
+        "model": "coosca",
         # First, because every program's start-up code searches for it.
         f"memory@{ram.base:x}": {"device_type": "memory", "reg": [0, ram.base, 0, ram.size]},
         "chosen": {**console, **chosen},
