@@ -14,12 +14,14 @@ from coosca.software import Program
 from coosca.synthesize.boot_code import boot_code
 from coosca.synthesize.families import Family, family_of
 from coosca.synthesize.memories import BoardMemory
-from coosca.system import BootRom, Finisher, Gpio, SoC, Uart, load_design
+from coosca.system import BootRom, Device, Finisher, Gpio, SoC, Uart, load_design
 from coosca.system.blame import blaming_the_design
 from coosca.system.circuit import SoCCircuit
 from coosca.system.importer import run_file
 from coosca.system.loader import find_file
 from coosca.tools import shipped
+
+_SLOT = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,18 @@ class Board:
         counts = [min(max(len(self.numbers_of(name)), 1), 32) for name in ("led", "button")]
         needed = [device for device in (Uart(), Finisher()) if not soc.device(type(device))]
         ram = self.memory.ram(soc.ram)
-        soc = soc.with_devices(ram, Gpio(*counts), *needed, clock_hz=self.clock_hz)
+        gpio = Gpio(*counts)
+        _move_clear_of(gpio, soc)
+        soc = soc.with_devices(ram, gpio, *needed, clock_hz=self.clock_hz)
         return soc.with_devices(BootRom(boot_code(soc.platform, program)))
+
+
+def _move_clear_of(added: Device, soc: SoC) -> None:
+    """A design's own devices keep their addresses, so what a board adds gives way."""
+    for other in soc.devices:
+        overlaps = other.base < added.region.end and added.base < other.region.end
+        if overlaps and other.name != added.name:
+            added.base = -(-other.region.end // _SLOT) * _SLOT
 
 
 def shipped_boards() -> dict[str, Path]:
