@@ -18,11 +18,18 @@ def measure_core(soc: SoC, *, seed: int = 1, route: bool = True, parts: bool = T
 
     Without `route` there is no Fmax, and the LUTs are Yosys's count instead of nextpnr's.
     """
+    return measure_flow(core_flow(soc), seed=seed, route=route, parts=parts)
+
+
+def core_flow(soc: SoC) -> Flow:
     top = CoreTop(soc)
     with blaming_the_design(), explaining_faults():
         design = prepare(top, "top", top.ports)
         text = to_rtlil(design)
-    flow = Flow(ECP5, design, {"top.il": text})
+    return Flow(ECP5, design, {"top.il": text})
+
+
+def measure_flow(flow: Flow, *, seed: int, route: bool = True, parts: bool = True) -> Report:
     report = flow.measure(parts=parts)
     if route:
         flow.route(report, _CHIP, _GOAL_MHZ, seed)

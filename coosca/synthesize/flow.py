@@ -16,7 +16,8 @@ from coosca.synthesize.critical_path import Origins, trace
 from coosca.synthesize.families import ECP5, XILINX_CHIPS, Family
 from coosca.synthesize.programs import identity, run_program, run_yosys
 from coosca.synthesize.report import Area, Report
-from coosca.tools import ToolError, cached, working
+from coosca.synthesize.router_watch import RouterStuck, RouterWatch
+from coosca.tools import ToolError, cached, progress, working
 
 _RESOURCE_NAMES = {
     "luts": "LUTs",
@@ -28,10 +29,13 @@ _RESOURCE_NAMES = {
 
 @dataclass(frozen=True)
 class Flow:
-    """`files` holds `top.il`, any Verilog that it needs, and the constraints."""
+    """`files` holds `top.il`, any Verilog that it needs, and the constraints.
+
+    With no `design` it holds only Verilog, and the critical path has no Python lines to name.
+    """
 
     family: Family
-    design: _ir.Design
+    design: _ir.Design | None
     files: Mapping[str, str]
 
     def synthesise(self) -> Path:
@@ -49,14 +53,16 @@ class Flow:
         assert self.family.nextpnr is not None
         nextpnr, netlist = self.family.nextpnr, self.synthesise() / "top.json"
         arguments = [*options, "--json", "top.json", "--freq", f"{mhz:g}", "--seed", str(seed)]
-        arguments += ["--timing-allow-fail", "--report", "report.json", "-q", "-l", "nextpnr.log"]
+        arguments += ["--timing-allow-fail", "--report", "report.json", "-l", "nextpnr.log"]
 
         def build(folder: Path) -> None:
             self._write_files(folder)
             shutil.copy(netlist, folder)
             try:
-                with working("Placing and routing"):
-                    run_program(folder, nextpnr, *arguments)
+                with progress("Placing and routing", total=1) as advance:
+                    run_program(folder, nextpnr, *arguments, on_line=RouterWatch(advance))
+            except RouterStuck:
+                pass  # With no report.json, it counts as too crowded.
             except ToolError:
                 if not any(used > 0.8 * limit for used, limit in self._usage(folder).values()):
                     raise
@@ -90,8 +96,10 @@ class Flow:
         return _explain_overflow(report, usage) if too_large else None
 
     def _yosys(self, script: str, description: str) -> Path:
-        reads = [f"read_verilog {name}\n" for name in self.files if name.endswith(".v")]
-        script = "".join(reads) + "read_rtlil top.il\n" + script + "tee -q -o stat.json stat -json"
+        reader = "read_verilog" if "top.il" in self.files else "read_verilog -defer"
+        reads = [f"{reader} {name}\n" for name in self.files if name.endswith(".v")]
+        reads += [f"read_rtlil {name}\n" for name in self.files if name.endswith(".il")]
+        script = "".join(reads) + script + "tee -q -o stat.json stat -json"
 
         def build(folder: Path) -> None:
             self._write_files(folder)
@@ -125,6 +133,8 @@ class Flow:
         timing = json.loads(file.read_text())
         clock, speed = min(timing["fmax"].items(), key=lambda item: item[1]["achieved"])
         report.fmax_mhz = round(speed["achieved"], 2)
+        if self.design is None:
+            return
         paths = [
             p["path"] for p in timing["critical_paths"] if clock in p["from"] and clock in p["to"]
         ]
@@ -142,7 +152,7 @@ def _explain_overflow(report: Report, usage: Iterable[tuple[str, int, int]]) -> 
     return (
         f"The design does not fit: it needs {used} {_RESOURCE_NAMES[kind]} and the chip has "
         f"{limit}, which is {excess}. Drop or shrink {sizes or 'its largest parts'}, or "
-        "choose a smaller design."
+        f"choose a smaller design{'' if used > limit else '. Another --seed may also do'}."
     )
 
 

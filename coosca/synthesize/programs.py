@@ -3,6 +3,7 @@
 import os
 import shutil
 import sysconfig
+from collections.abc import Callable
 from importlib import metadata
 from pathlib import Path
 
@@ -34,9 +35,11 @@ def identity(name: str) -> tuple[str, str]:
     return find_program(name), version
 
 
-def run_program(folder: Path, name: str, *arguments: str) -> str:
+def run_program(
+    folder: Path, name: str, *arguments: str, on_line: Callable[[str], object] | None = None
+) -> str:
     """YoWASP's programs see little but their working folder, so give them relative paths."""
-    return run_tool([find_program(name), *arguments], cwd=folder)
+    return run_tool([find_program(name), *arguments], cwd=folder, on_line=on_line)
 
 
 def run_yosys(folder: Path, script: str) -> None:

@@ -19,7 +19,7 @@ from coosca.synthesize import (
 )
 from coosca.synthesize.build import prepare_flow
 from coosca.synthesize.flow import Flow
-from coosca.system import load_design
+from coosca.system import Gpio, load_design
 
 CONSTRAINTS = {"ulx3s": "top.lpf", "icebreaker": "top.pcf", "tang_nano_9k": "top.cst"}
 
@@ -77,6 +77,30 @@ def test_a_design_that_misses_timing_takes_the_old_bitstream_with_it(tmp_path, m
         (folder / "top.bin").touch()
     complaint = capsys.readouterr().err
     assert "misses timing by 16.7 ns" in complaint and "shifter and alu" in complaint
+
+
+def test_a_router_that_gets_nowhere_is_stopped_and_explained(tmp_path, monkeypatch):
+    router = tmp_path / "router"
+    router.write_text(
+        "#!/bin/sh\necho 'Info: ICESTORM_LC: 5018/ 5280 95%' > nextpnr.log\nstep=0\n"
+        'while step=$((step + 1000)); do echo "Info: $step | 1 2 | 3 4 | 77| 0.5 1.0|"; done\n'
+    )
+    router.chmod(0o755)
+    (tmp_path / "top.json").write_text("{}")
+    monkeypatch.setenv("NEXTPNR_ICE40", str(router))
+    monkeypatch.setattr(Flow, "synthesise", lambda flow: tmp_path)
+    report = Report(Area())
+    Flow(load_board("icebreaker").family, None, {}).route(report, [], 6, seed=1)
+    assert re.search("needs 5018 LUTs.*too crowded.*--seed", report.failure)
+
+
+@pytest.mark.parametrize("name", ["ulx3s", "arty_z7"])
+def test_a_boards_gpio_gives_way_to_the_designs_own_devices(name):
+    board = load_board(name)
+    assert board.fit(load_design("standard")).device(Gpio).base == 0x1002_0000
+    platform = board.fit(load_design("edge")).platform
+    assert platform.region("accelerator").base == 0x1002_0000
+    assert platform.region("gpio").base == 0x1003_0000
 
 
 def test_flash_calls_openfpgaloader(tmp_path, monkeypatch):
