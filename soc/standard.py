@@ -38,7 +38,7 @@ def design(
         # Decode
         c.Decoder(),
         c.RegisterFile(),
-        c.Forwarding(),
+        c.LeanForwarding(),
         # Execute. The late copies let an instruction use a load's result without waiting.
         c.Alu(late=c.MemoryAccess),
         c.Branches(late=c.MemoryAccess),

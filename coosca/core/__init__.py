@@ -5,7 +5,7 @@ from coosca.core.brick import Brick
 from coosca.core.core import Core
 from coosca.core.decode.compressed import Compressed
 from coosca.core.decode.decoder import Decoder
-from coosca.core.decode.hazards import Forwarding, HazardPolicy, Stalling
+from coosca.core.decode.hazards import Forwarding, HazardPolicy, LeanForwarding, Stalling
 from coosca.core.decode.register_file import RegisterFile
 from coosca.core.execute.alu import Alu
 from coosca.core.execute.bitmanip import Zba, Zbb, Zbs
@@ -72,6 +72,7 @@ __all__ = [
     "Forwarding",
     "HazardPolicy",
     "InstructionCache",
+    "LeanForwarding",
     "LoadStore",
     "MachineMode",
     "MemoryAccess",

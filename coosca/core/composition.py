@@ -104,7 +104,7 @@ def _check_methods(brick: Brick) -> None:
 
 def _require(bricks: Sequence[Brick], kind: type[Brick], who: str) -> None:
     if not any(isinstance(brick, kind) for brick in bricks):
-        members = [member for member in _shipped(kind) if not _shipped(member)] or [kind]
+        members = [member for member in _shipped(kind) if kind in member.__bases__] or [kind]
         choices = " or ".join(f"{member.__name__}()" for member in members)
         raise DesignError(f"{who} needs a {kind.__name__} brick. Add {choices} to the core.")
 

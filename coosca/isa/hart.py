@@ -24,6 +24,8 @@ class Hart:
     custom_instructions: tuple[Instruction, ...] = ()
     custom_csrs: tuple[tuple[str, int], ...] = ()
     """The name and number of each CSR that no specification defines."""
+    cache_block_bytes: int = 0
+    """What one of Zicbom's instructions acts on."""
 
     @property
     def letters(self) -> str:

@@ -60,5 +60,5 @@ class Choice:
             peers = [offer for offer in self._offers if offer[0] == rank]
             value = any_of(signal for _, _, signal in peers)
             offered = any_of(offered for _, offered, _ in peers)
-            winner = value if winner is None else Mux(offered, value, winner)
+            winner = value if winner is None else value | Mux(offered, 0, winner)
         return Const(0, self.width) if winner is None else Value.cast(winner)

@@ -22,7 +22,10 @@ class Author(NamedTuple):
 
 
 class Pipeline:
-    """`redirected` tells that some stage redirects in this cycle, and `target` where to."""
+    """`redirected` tells that some stage redirects in this cycle, and `target` where to.
+
+    That is `later_target` while `redirected_later`, and otherwise the first stage's `first_target`.
+    """
 
     def __init__(self, stages: Sequence[Stage], *, word_bits: int) -> None:
         self.stages = list(stages)
@@ -30,6 +33,9 @@ class Pipeline:
         self.author = Author("pipeline", "The pipeline")
         self.redirected = Signal(name="redirected")
         self.target = Signal(word_bits, name="redirect_target")
+        self.redirected_later = Signal(name="redirected_later")
+        self.first_target = Signal(word_bits, name="first_target")
+        self.later_target = Signal(word_bits, name="later_target")
         self.statements: list[Statements] = []
         self._events: dict[tuple[str, str, str, int], Event] = {}
         names = [stage.name for stage in self.stages]
@@ -85,10 +91,21 @@ class Pipeline:
         row: list[Stage | None] = [None, *self.stages, None]
         for stage in reversed(self.stages):
             m.submodules[stage.name] = stage.connect(row[stage.index], row[stage.index + 2])
-        m.d.comb += self.redirected.eq(any_of(stage.redirecting for stage in self.stages))
-        for stage in self.stages:
+        self._connect_redirects(m)
+
+    def _connect_redirects(self, m: Module) -> None:
+        first, *later = self.stages
+        for stage in later:
             with m.If(stage.redirecting):
-                m.d.comb += self.target.eq(stage.target.merged())
+                m.d.comb += self.later_target.eq(stage.target.merged())
+        m.d.comb += [
+            self.first_target.eq(first.target.merged()),
+            self.redirected_later.eq(any_of(stage.redirecting for stage in later)),
+            self.redirected.eq(first.redirecting | self.redirected_later),
+            self.target.eq(self.later_target),
+        ]
+        with m.If(first.redirecting & ~self.redirected_later):
+            m.d.comb += self.target.eq(self.first_target)
 
     def _check_fields(self) -> None:
         providers: dict[Field, str] = {}

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from amaranth import Cat, Const, Module, Shape, Signal, Value
 
 from coosca.errors import DesignError
-from coosca.pipeline.contributions import Choice, any_of
+from coosca.pipeline.contributions import Choice, Flag, any_of
 from coosca.pipeline.event import snake_case
 from coosca.pipeline.field import Field
 from coosca.pipeline.statements import Statements
@@ -49,6 +49,7 @@ class Stage:
         self._incoming: dict[Field, Any] = {}
         self._outgoing: dict[Field, Any] = {}
         self._kept: set[Field] = set()
+        self._reloads: dict[Field, Flag] = {}
         self._stalls: list[Signal] = []
         self._retries: list[Signal] = []
 
@@ -84,6 +85,12 @@ class Stage:
         choice = Choice(field.name, field.shape(self.pipeline.word_bits))
         offer = self.amendments.setdefault(field, choice).offer(self._fitted(field, value), rank)
         return self._statements("amend", *offer)
+
+    def reload(self, field: Field) -> Any:
+        """Take a field from the stage before once more, although the instruction stays here."""
+        self[field]
+        flag = self._reloads.setdefault(field, Flag(f"reload_{field.name}"))
+        return self._statements("reload", flag.set())
 
     def stall(self, reason: str) -> list[Any]:
         """Hold the instruction here. `reason` names the event."""
@@ -158,6 +165,9 @@ class Stage:
             m.d.sync += [self[field].eq(before.outgoing(field)) for field in fields]
         with m.Else():
             m.d.sync += [self[f].eq(self.outgoing(f)) for f in fields if f in self._kept]
+        for field, reload in self._reloads.items():
+            with m.If(reload.merged()):
+                m.d.sync += self[field].eq(before.outgoing(field))
 
     def _fitted(self, field: Field, value: Any) -> Value:
         value, width = Value.cast(value), Shape.cast(field.shape(self.pipeline.word_bits)).width

@@ -44,6 +44,7 @@ def describe(soc: "SoC", chosen: Mapping[str, Any]) -> Node:
         "compatible": "riscv",
         "riscv,isa": hart.isa,
         **({"mmu-type": f"riscv,{hart.paging}"} if hart.paging else {}),
+        **({"riscv,cbom-block-size": hart.cache_block_bytes} if hart.cache_block_bytes else {}),
         "clock-frequency": soc.clock_hz,
         "interrupt-controller": {
             "#address-cells": 0,
@@ -56,7 +57,7 @@ def describe(soc: "SoC", chosen: Mapping[str, Any]) -> Node:
     return {
         **_CELLS,
         "compatible": "coosca,soc",
-        "model": "coosca",
+        "model": "coosca SoC",
         # First, because every program's start-up code searches for it.
         f"memory@{ram.base:x}": {"device_type": "memory", "reg": [0, ram.base, 0, ram.size]},
         "chosen": {**console, **chosen},

@@ -34,6 +34,12 @@ def test_a_dirty_line_is_written_back_once(operation, refills):
     assert result.counters["data_cache.data_cache_refill"] == refills
 
 
+def test_the_device_tree_gives_the_size_of_a_block():
+    assert load_design("edge", {"cache_line": 128}).platform.hart.cache_block_bytes == 128
+    assert "riscv,cbom-block-size" in load_design("edge", {}).device_tree_source
+    assert "cbom" not in load_design("standard", {}).device_tree_source
+
+
 def test_an_address_with_no_device_faults_as_a_store():
     assert outcome(f"li s0, 0x40000000; {CLEAN}").exit_code == STORE_FAULT
 

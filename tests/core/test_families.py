@@ -43,6 +43,7 @@ MIXES = {
         c.Shifter(late=c.MemoryAccess),
         c.SerialDivider(),
     ),
+    "standard_plain_forwarding": lambda: changed("standard", c.Forwarding()),
     "standard_uncached": lambda: changed("standard", c.DirectFetch(), c.DirectData()).with_devices(
         Ram(latency=8)
     ),

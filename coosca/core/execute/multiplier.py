@@ -1,9 +1,11 @@
 """The multiplications of the M extension."""
 
-from amaranth import Cat, Module, Mux, Signal, Value, signed
+from amaranth import Cat, Module, Mux, Signal, Value
 
 from coosca.core.unit import Unit
 from coosca.isa.multiply import MUL, MULH, MULHSU, MULTIPLICATIONS, MULW
+
+_DIGIT = 16
 
 
 class Multiplier(Unit):
@@ -44,22 +46,34 @@ class SerialMultiplier(Multiplier):
 class PipelinedMultiplier(Multiplier):
     """Starts a multiplication in every cycle, on an FPGA's multiplier blocks.
 
-    The first stage multiplies the halves of the operands. The second has the low half of the
-    product, and the third the high half.
+    It is long multiplication with digits of 16 bits. The products along one diagonal of the table
+    of digits do not overlap, so each diagonal is a single number, and few adders are left. The
+    second stage has the low half of the product, and the third the high half.
     """
 
     def compute(self, m: Module, rs1: Value, rs2: Value) -> Value:
-        xlen, half = self.xlen, self.xlen // 2
-        rs1_negative, rs2_negative = self.negative(rs1, rs2)
-        halves_1 = (rs1[:half], Cat(rs1[half:], rs1_negative).as_signed())
-        halves_2 = (rs2[:half], Cat(rs2[half:], rs2_negative).as_signed())
-        products = [a * b for a in halves_1 for b in halves_2]
-        bottom, cross, other_cross, top = self.next_stage(m, *products[:3], products[3][:xlen])
+        a, b = map(_digits, (rs1, rs2), self.negative(rs1, rs2))
+        pairs = [_diagonal(a[n:], b) + _diagonal(a, b[n:]) for n in range(1, len(a))]
+        middle, *outer = self.next_stage(m, _diagonal(a, b)[: 2 * self.xlen], *pairs)
 
-        middle = Signal(signed(xlen + 2))
-        m.d.comb += middle.eq(bottom[half:] + cross + other_cross)
+        # Each pair weighs a digit more than the one before, so a sum leaves that digit alone.
+        rest = outer.pop()
+        for pair in reversed(outer):
+            rest = Cat(pair[:_DIGIT], pair[_DIGIT:].as_signed() + rest).as_signed()
+        split = self.xlen - _DIGIT
+        low = Cat(middle[:_DIGIT], middle[_DIGIT : self.xlen] + rest[:split])
         with m.If(self.wants_low_half):
-            self.finish(m, self.word_form(Cat(bottom[:half], middle[:half]), MULW))
-        top, carried = self.next_stage(m, top, middle[half:].as_signed())
+            self.finish(m, self.word_form(low[:-1], MULW))
+        high = self.next_stage(m, middle[self.xlen :], rest[split:].as_signed(), low[-1])
 
-        return top + carried
+        return high[0] + high[1] + high[2]
+
+
+def _digits(value: Value, negative: Value) -> list[Value]:
+    """Lowest first. Only the last has a sign."""
+    *lower, top = (value[n : n + _DIGIT] for n in range(0, len(value), _DIGIT))
+    return [*lower, Cat(top, negative).as_signed()]
+
+
+def _diagonal(a: list[Value], b: list[Value]) -> Value:
+    return Cat(x * y for x, y in zip(a, b, strict=False)).as_signed()

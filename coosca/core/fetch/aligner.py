@@ -88,14 +88,14 @@ class Aligner(Brick):
         ]
         self._fetch_again(m, misfit, last.fault == FetchFault.MISSED)
 
-        used_up = Mux(stage.leaving, straddles + (ends_high | taken), 0)
-        m.d.sync += [
-            oldest.eq(oldest + used_up),
-            self._free.eq(self._free + fetch.moving),
-            waiting.eq(waiting + fetch.moving - used_up),
-        ]
+        used_up, with_new = straddles + (ends_high | taken), waiting + fetch.moving
+        m.d.sync += [self._free.eq(self._free + fetch.moving), waiting.eq(with_new)]
         with m.If(stage.leaving):
-            m.d.sync += low_half_used.eq(~ends_high & ~taken)
+            m.d.sync += [
+                oldest.eq(oldest + used_up),
+                waiting.eq(with_new - used_up),
+                low_half_used.eq(~ends_high & ~taken),
+            ]
         with m.If(fetch.flushed):
             m.d.sync += [signal.eq(0) for signal in (oldest, self._free, waiting, low_half_used)]
 

@@ -31,8 +31,11 @@ class ProgramCounter(Brick):
             stage.provide(FOLLOWING_PC, following_pc(stage)),
             self.changes.eq(pipeline.redirected | stage.moving),
         ]
-        with m.If(pipeline.redirected):
-            m.d.comb += self.next.eq(pipeline.target & ~1)
+        # A prediction comes out of a RAM, late in the cycle, so it passes only one multiplexer.
+        with m.If(stage.redirecting & ~pipeline.redirected_later):
+            m.d.comb += self.next.eq(pipeline.first_target & ~1)
+        with m.Elif(pipeline.redirected_later):
+            m.d.comb += self.next.eq(pipeline.later_target & ~1)
         with m.Elif(stage.moving):
             m.d.comb += self.next.eq(stage.outgoing(FOLLOWING_PC))
         with m.Else():

@@ -55,7 +55,7 @@ class BranchTargetBuffer(Predictor):
         by_block = self.core.find(Aligner) is not None
         m.d.comb += fetch.provide(self._block, fetch[PC][2:][: self._index_bits + self.tag_bits])
 
-        entries, takes = [], []
+        kinds, targets, takes = [], [], []
         for half in range(2):
             slots = Memory(shape=self._entry, depth=self.entries // 2, init=[], attrs=BLOCK_RAM)
             m.submodules[f"half_{half}"] = slots
@@ -65,27 +65,28 @@ class BranchTargetBuffer(Predictor):
             known = (entry.kind != Transfer.NONE) & (entry.tag == self._tag(fetch[self._block]))
             ahead = fetch[PC][1] <= half if by_block else fetch[PC][1] == half
             likely = (entry.kind != Transfer.BRANCH) | direction.taken[half]
-            entries.append(entry)
+            target = Cat(Const(0, 1), entry.target, fetch[PC][self.reach :])
+            kinds.append(entry.kind)
+            targets.append(
+                Mux(entry.kind == Transfer.RETURN, stack.top, target) if stack else target
+            )
             takes.append(known & ahead & likely)
             self._train(m, slots.write_port(), half, by_block)
 
-        half_taken, taken, entry = Signal(), Signal(), Signal(self._entry)
+        half_taken, taken = Signal(), Signal()
         m.d.comb += [
             half_taken.eq(~takes[0]),
             taken.eq((takes[0] | takes[1]) & ~fetch.outgoing(DISTRUSTED)),
-            entry.eq(Mux(half_taken, entries[1], entries[0])),
             fetch.amend(PREDICTED_HALF, half_taken),
         ]
-        target = Cat(Const(0, 1), entry.target, fetch[PC][self.reach :])
         if stack:
-            target = Mux(entry.kind == Transfer.RETURN, stack.top, target)
             after_low_half = Cat(Const(0b10, 2), fetch[PC][2:])
             following = fetch.outgoing(FOLLOWING_PC)
             m.d.comb += [
-                stack.predicted.eq(Mux(taken, entry.kind, Transfer.NONE)),
+                stack.predicted.eq(Mux(taken, Mux(half_taken, kinds[1], kinds[0]), Transfer.NONE)),
                 stack.link.eq(Mux(by_block & ~half_taken, after_low_half, following)),
             ]
-        self.predict(m, fetch, taken, target)
+        self.predict(m, fetch, taken, Mux(half_taken, targets[1], targets[0]))
 
     def _tag(self, block: Value) -> Value:
         return block[self._index_bits :]

@@ -1,13 +1,13 @@
 """What the bricks that touch memory share: byte lanes, fault causes, and a bus exchange."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.utils import exact_log2
 
 from coosca.core.brick import Brick
-from coosca.core.fields import ACCESS, OPERAND_1, Operand
+from coosca.core.fields import ACCESS, ADDRESS, OPERAND_1, Operand
 from coosca.core.stages import Commit, Execute
 from coosca.isa import Cause, Instruction
 from coosca.pipeline import Stage
@@ -37,6 +37,11 @@ def access_fault(brick: Brick, m: Module, stage: Stage) -> None:
     access_trap(brick, m, stage, Cause.LOAD_ACCESS_FAULT, Cause.STORE_ACCESS_FAULT)
 
 
+def next_address(stage: Stage) -> Value:
+    """The address that `stage` will hold in the next cycle, in time to read a RAM with it."""
+    return Mux(stage.ready, stage.pipeline.stages[stage.index - 1][ADDRESS], stage[ADDRESS])
+
+
 def lane_mask(address: Value, size: Value, xlen: int) -> Value:
     """The byte lanes that an aligned access uses."""
     offset_bits = exact_log2(xlen // 8)
@@ -57,15 +62,33 @@ def to_lanes(value: Value, size: Value) -> Value:
 
 def from_lanes(m: Module, word: Value, address: Value, access: Any) -> Value:
     """What a load reads from a bus word, extended to the whole register."""
-    loaded, part = Signal(len(word)), word
-    m.d.comb += loaded.eq(word)
+    loaded = Signal(len(word))
+    moved, top_bit = lowered(m, word, address, access.size)
+    for part, is_loaded in parts_of_a_load(len(word), access.size):
+        fill = Mux(top_bit & ~access.unsigned, -1, 0)
+        m.d.comb += loaded[part].eq(Mux(is_loaded, moved[part], fill))
+    return loaded
+
+
+def parts_of_a_load(xlen: int, size: Value) -> Iterator[tuple[slice, Value]]:
+    """Each run of a register's bits, and whether a load of `size` reads it from memory."""
+    yield slice(0, 8), Const(1)
+    for log_bytes in range(exact_log2(xlen // 8)):
+        yield slice(8 << log_bytes, 16 << log_bytes), size > log_bytes
+
+
+def lowered(m: Module, word: Value, address: Value, size: Value) -> tuple[Value, Value]:
+    """`word` with the bytes of an aligned access moved to its bottom, and their top bit."""
+    moved, top_bit = Signal(len(word)), Signal()
+    m.d.comb += moved.eq(word)
     for log_bytes in reversed(range(exact_log2(len(word) // 8))):
         half = Signal(8 << log_bytes, name=f"loaded_{8 << log_bytes}")
-        m.d.comb += half.eq(part.word_select(address[log_bytes], len(half)))
-        with m.If(access.size == log_bytes):
-            m.d.comb += loaded.eq(Cat(half, half[-1] & ~access.unsigned).as_signed())
-        part = half
-    return loaded
+        m.d.comb += half.eq(word.word_select(address[log_bytes], len(half)))
+        m.d.comb += moved[: len(half)].eq(half)
+        with m.If(size == log_bytes):
+            m.d.comb += top_bit.eq(half[-1])
+        word = half
+    return moved, top_bit
 
 
 def request(bus: Any, address: Value, size: Any, write: Any, value: Any = None) -> list[Any]:
@@ -81,14 +104,18 @@ def request(bus: Any, address: Value, size: Any, write: Any, value: Any = None) 
 
 
 class Exchange:
-    """Follows one request on a bus, and keeps its response until `restart`."""
+    """Follows one request on a bus, and keeps its response until `restart`.
 
-    def __init__(self, m: Module, bus: Any, restart: Value) -> None:
+    With `slow`, the response shows a cycle after it came, which takes less logic and less time.
+    """
+
+    def __init__(self, m: Module, bus: Any, restart: Value, *, slow: bool = False) -> None:
         self.sent = Signal(name="sent")
         kept, kept_data, kept_error = Signal(), Signal.like(bus.read_data), Signal()
-        self.answered = kept | bus.done
-        self.data = Mux(kept, kept_data, bus.read_data)
-        self.failed = Mux(kept, kept_error, bus.done & bus.error)
+        arrives = Const(0) if slow else bus.done
+        self.answered = kept | arrives
+        self.data = kept_data if slow else Mux(kept, kept_data, bus.read_data)
+        self.failed = Mux(kept, kept_error, arrives & bus.error)
         with m.If(bus.valid & bus.ready):
             m.d.sync += self.sent.eq(1)
         with m.If(bus.done):

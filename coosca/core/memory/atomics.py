@@ -42,8 +42,10 @@ class Atomics(MemoryBrick):
         with m.FSM() as fsm:
             with m.State("idle"):
                 m.d.sync += [writing.eq(0), failed.eq(0), loaded.eq(~reserved)]
-                with m.If(self.holds(commit) & ~commit.outgoing(TRAPPED)):
-                    with m.If(access.read):
+                with m.If(self.holds(commit)):
+                    with m.If(commit.outgoing(TRAPPED)):
+                        m.next = "done"
+                    with m.Elif(access.read):
                         m.next = "ask"
                     with m.Elif(reserved):
                         m.next = "modify"
@@ -78,7 +80,7 @@ class Atomics(MemoryBrick):
             m.d.comb += commit.amend(STORE_VALUE, stored)
             # An SC that failed wrote nothing.
             m.d.comb += commit.amend(ACCESS, Cat(access.read, writing, access.as_value()[2:]))
-            with m.If(~fsm.ongoing("done") & ~commit.outgoing(TRAPPED)):
+            with m.If(~fsm.ongoing("done")):
                 m.d.comb += commit.stall("atomic")
 
     def _is(self, *groups: list[Instruction]) -> Value:

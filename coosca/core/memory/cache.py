@@ -87,8 +87,9 @@ class Ways:
         self.valid = Cat(entry.valid for entry in self.tags)
 
     def hits(self, address: Value) -> Value:
-        """For each way, whether it holds `address`."""
-        return Cat(entry.valid & (entry.tag == self._cache.tag_of(address)) for entry in self.tags)
+        """For each way, whether it holds `address`. Bits that `address` lacks are not compared."""
+        tag = self._cache.tag_of(address)
+        return Cat(entry.valid & (entry.tag[: len(tag)] == tag) for entry in self.tags)
 
     def _build_way(self, m: Module, way: int, byte_writes: bool) -> None:
         cache = self._cache

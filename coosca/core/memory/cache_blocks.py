@@ -1,20 +1,23 @@
 """Zicbom: software keeps the data cache and a device's DMA in agreement."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from amaranth import Const, Module, Mux, Signal, Value
 
 from coosca.core.fields import TRAPPED
 from coosca.core.memory.access import MemoryBrick
+from coosca.core.memory.data_cache import DataCache
 from coosca.core.memory.load_store import LoadStore
 from coosca.core.memory.port import DataPort
 from coosca.core.privileged.machine import MachineMode
 from coosca.core.privileged.supervisor import SupervisorMode
 from coosca.core.privileged.user import UserMode
-from coosca.isa import CSR, Instruction, Mode
+from coosca.isa import CSR, Hart, Instruction, Mode
 from coosca.isa.extensions import CBO_CLEAN, CBO_FLUSH, CBO_INVAL
 
 _RESERVED_CBIE = 0b10
+_BLOCK_WITH_NO_CACHE = 64
 
 
 class CacheBlocks(MemoryBrick):
@@ -39,6 +42,10 @@ class CacheBlocks(MemoryBrick):
             )
             if self.core.find(lower_mode)
         }
+
+    def describe(self, hart: Hart) -> Hart:
+        cache = self.core.find(DataCache)
+        return replace(hart, cache_block_bytes=cache.line if cache else _BLOCK_WITH_NO_CACHE)
 
     def build(self, m: Module) -> None:
         commit, data, decode = self.core.commit, self.core[DataPort], self.core.decoder.stage

@@ -38,7 +38,7 @@ class CacheController:
         self.way = Signal(cache.ways)
         self.word = Signal(cache.xlen)  # what was read from that way
         self.line = Signal(ADDRESS_BITS)  # the line that is on the bus
-        self.dirty, self.victim = Signal(cache.ways), Signal(cache.ways)
+        self.valid, self.dirty, self.victim = (Signal(cache.ways) for _ in range(3))
         self.replacing, self.cleaned = Signal(), Signal()
 
     def build(self, m: Module, hit: Value, hit_way: Value) -> None:
@@ -71,7 +71,8 @@ class CacheController:
                 with m.Elif(~self.storing):
                     m.next = "compare"
             with m.State("compare"):
-                m.d.sync += self.way.eq(ways.hits(request.address))
+                m.d.sync += self.way.eq(cache.hits(ways, request.address))
+                m.d.sync += self.valid.eq(ways.valid)
                 m.next = "decide"
             with m.State("decide"):
                 self._decide(m)
@@ -98,7 +99,7 @@ class CacheController:
             self.replacing,
             cache.set_of(request.address),
         )
-        m.d.comb += self.victim.eq(cache.victim(m, use, ways.valid))
+        m.d.comb += self.victim.eq(cache.victim(m, use, self.valid))
 
     def merge(self, m: Module) -> None:
         m.d.comb += [
@@ -124,8 +125,9 @@ class CacheController:
             m.next = "read"
 
     def _decide(self, m: Module) -> None:
-        ways, request, dirty = self.ways, self.request, self.dirty & self.ways.valid
+        ways, request, dirty = self.ways, self.request, self.dirty & self.valid
         evicted = Signal.like(self.way)
+        m.d.comb += ways.read_row.eq(self._row(Const(0, 8)))  # in case a write-back follows
         with m.If(self.job == Job.WRITE_BACK_ALL):
             m.d.comb += evicted.eq(lowest_one(dirty))
             with m.If(~dirty.any()):
@@ -151,7 +153,6 @@ class CacheController:
             tag = pick(evicted, [old.tag for old in ways.tags])
             m.d.sync += [self.way.eq(evicted), self.line.eq(request.address)]
             m.d.sync += self.cache.tag_of(self.line).eq(tag)
-            m.d.comb += ways.read_row.eq(self._row(Const(0, 8)))
             m.next = "write back"
 
     def _write_back(self, m: Module, burst: Burst) -> None:

@@ -3,7 +3,7 @@
 from amaranth import Module, Mux, Signal, Value
 
 from coosca.core.fields import ACCESS, ADDRESS, PHYSICAL_ADDRESS, RS2, TRAPPED
-from coosca.core.memory.access import lane_mask, to_lanes
+from coosca.core.memory.access import lane_mask, lowered, next_address, parts_of_a_load, to_lanes
 from coosca.core.memory.cache import Cache, Ways, pick, way_number
 from coosca.core.memory.cache_controller import CacheController
 from coosca.core.memory.port import DataPort
@@ -22,7 +22,6 @@ class DataCache(Cache, DataPort):
     def build(self, m: Module) -> None:
         self.check_shape()
         lookup, commit = self.core.stage(MemoryAccess), self.core.commit
-        before = self.core.stages[lookup.index - 1]
         if commit.index != lookup.index + 1:
             raise DesignError(
                 f"{self.label} needs the stage after {lookup} to commit. "
@@ -35,15 +34,13 @@ class DataCache(Cache, DataPort):
         storing = Signal()
         m.d.comb += storing.eq(accessing & commit[ACCESS].write & hit)
 
-        next_address = Mux(lookup.ready, before[ADDRESS], lookup[ADDRESS])
-        m.d.comb += ways.read_row.eq(self.row_of(next_address))
-        m.d.comb += lookup.provide(hit_ways, ways.hits(lookup.outgoing(PHYSICAL_ADDRESS)))
+        m.d.comb += ways.read_row.eq(self.row_of(next_address(lookup)))
+        physical, hits = lookup.outgoing(PHYSICAL_ADDRESS), Signal(self.ways)
+        m.d.comb += hits.eq(self.hits(ways, physical))
+        m.d.comb += lookup.provide(hit_ways, Mux(self.is_memory(physical), hits, 0))
         self.check_address(m, lookup)
         self._controller = controller = CacheController(self, ways, storing)
-        chosen = Mux(controller.idle, lookup[hit_ways], controller.way)
-        m.d.comb += controller.word.eq(pick(chosen, ways.words))
-        with m.If(lookup[ACCESS].plain):
-            self.deliver(m, lookup, controller.word)
+        self._read(m, ways, hits)
 
         address = commit[PHYSICAL_ADDRESS]
         m.d.comb += [
@@ -55,7 +52,7 @@ class DataCache(Cache, DataPort):
         ]
 
         missed = commit[ACCESS].plain & ~hit
-        self.access_at_commit(m, self.bus(), missed, "data cache miss")
+        self.access_at_commit(m, self.bus(), missed, "data cache miss", slow=True)
         with m.If(missed & commit[ACCESS].read):
             self.refetch(m, "load missed")
 
@@ -65,6 +62,28 @@ class DataCache(Cache, DataPort):
     def merge(self, m: Module) -> None:
         self.share(m, self._controller.port)
         self._controller.merge(m)
+
+    def hits(self, ways: Ways, address: Value) -> Value:
+        """Which way holds an address in memory. The top bits that all those share are left out."""
+        memories = [region for region in self.core.regions if region.memory]
+        first, last = min(r.base for r in memories), max(r.end for r in memories) - 1
+        return ways.hits(address[: max(first ^ last, self.size).bit_length()])
+
+    def _read(self, m: Module, ways: Ways, hits: Value) -> None:
+        """The tags' verdict comes last in the cycle, so all that can be is done before it: each
+        way's bytes are moved into place, and those that the load does not read are not picked."""
+        lookup, controller = self.core.stage(MemoryAccess), self._controller
+        access, idle = lookup[ACCESS], controller.idle
+        offset = Mux(idle, lookup[ADDRESS][:3], 0)
+        moved = [lowered(m, word, offset, access.size) for word in ways.words]
+        signed = access.plain & ~access.unsigned
+        negative, extension = pick(hits, [top & signed for _, top in moved]), Signal(self.xlen)
+        for part, is_loaded in parts_of_a_load(self.xlen, access.size):
+            chosen = Mux(idle & is_loaded, hits, 0) | Mux(idle, 0, controller.way)
+            m.d.comb += controller.word[part].eq(pick(chosen, [word[part] for word, _ in moved]))
+            m.d.comb += extension[part].eq(Mux(negative & ~is_loaded, -1, 0))
+        with m.If(access.plain):
+            self.give_result(m, lookup, controller.word | extension)
 
     def _wait_for_fresh_data(self, m: Module, storing: Value) -> None:
         """The RAMs are read again in each cycle that an access waits in `MemoryAccess`."""

@@ -73,11 +73,18 @@ class DataPort(Brick):
         loaded = from_lanes(m, word, stage[ADDRESS], stage[ACCESS])
         self.give_result(m, stage, loaded)
 
-    def access_at_commit(self, m: Module, bus: Any, chosen: Value, reason: str) -> Exchange:
-        """If `chosen`, make the committing instruction's access over `bus` and wait for it."""
+    def access_at_commit(
+        self, m: Module, bus: Any, chosen: Value, reason: str, *, slow: bool = False
+    ) -> Exchange:
+        """If `chosen`, make the committing instruction's access over `bus` and wait for it.
+
+        `slow` is for an access that an earlier stage has checked. It takes a cycle more, and the
+        stall then depends on registers alone.
+        """
         commit = self.core.commit
-        exchange = Exchange(m, bus, restart=commit.ready)
-        wanted = commit.valid & chosen & ~commit.outgoing(TRAPPED)
+        exchange = Exchange(m, bus, restart=commit.ready, slow=slow)
+        trapped = commit[TRAPPED] if slow else commit.outgoing(TRAPPED)
+        wanted = commit.valid & chosen & ~trapped
         m.d.comb += [bus.valid.eq(wanted & ~exchange.sent), *self.request(bus, commit)]
         with m.If(wanted & ~exchange.answered):
             m.d.comb += commit.stall(reason)

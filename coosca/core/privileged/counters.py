@@ -71,8 +71,10 @@ class Counters(Brick):
 
     def _count(self, m: Module, slot: int, amount: Value) -> None:
         value, halves = self._counters[slot]
-        with m.If(~self._inhibit[slot] & ~Cat(half.written for half in halves).any()):
-            m.d.sync += value.eq(value + amount)
+        # A single event only enables the register, so the adder need not wait for it.
+        counts, step = (amount, Const(1)) if len(amount) == 1 else (Const(1), amount)
+        with m.If(counts & ~self._inhibit[slot] & ~Cat(half.written for half in halves).any()):
+            m.d.sync += value.eq(value + step)
         for half in halves:
             with m.If(half.written):
                 m.d.sync += half.value.eq(half.data)

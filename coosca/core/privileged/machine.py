@@ -85,7 +85,9 @@ class MachineMode(TrapMode):
         self._raise_exceptions(m)
         with m.If(self.holds(commit, base.WFI)):
             self.refetch(m, "wfi")
-            with m.If(~self._awake & ~commit.outgoing(TRAPPED)):
+            # Only the decoder's stage refuses a WFI, and a stall should wait for no other's traps.
+            refused = commit.outgoing(TRAPPED) if commit is self.core.decoder.stage else Const(0)
+            with m.If(~self._awake & ~refused):
                 m.d.comb += [commit.stall("wfi"), pins.sleeping.eq(1)]
 
     def merge(self, m: Module) -> None:

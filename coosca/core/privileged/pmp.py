@@ -45,6 +45,9 @@ class _Entry:
 
 
 class Pmp(AccessCheck):
+    """A checker is large, so the page walker borrows the one for loads and stores. While it raises
+    `borrowed`, `borrowed_readable` tells whether the supervisor may read `borrowed_address`."""
+
     one_per_core = True
     needs = (MachineMode,)
 
@@ -57,6 +60,8 @@ class Pmp(AccessCheck):
         self._entries = [_Entry(self, n) for n in range(self.entries)]
         configs = range(CSR.PMPCFG0, CSR.PMPADDR0, self.xlen // 32)
         self.csr_view([*configs, *range(CSR.PMPADDR0, CSR.PMPADDR0 + 64)], Const(0, 0), "pmp")
+        self.borrowed, self.borrowed_address = Signal(), Signal(ADDRESS_BITS)
+        self.borrowed_readable = Signal()
 
     def describe(self, hart: Hart) -> Hart:
         return replace(hart, pmp_entries=self.entries)
@@ -70,7 +75,11 @@ class Pmp(AccessCheck):
             port.fault(m)
 
         stage = self.core.stage(MemoryAccess)
-        rights = self.rights(m, stage.outgoing(PHYSICAL_ADDRESS), machine.data_mode)
+        address = Mux(self.borrowed, self.borrowed_address, stage.outgoing(PHYSICAL_ADDRESS))
+        rights = self.rights(m, address, Mux(self.borrowed, Mode.SUPERVISOR, machine.data_mode))
+        m.d.comb += self.borrowed_readable.eq(rights.r)
+        with m.If(self.borrowed & (stage[ACCESS].read | stage[ACCESS].write)):
+            m.d.comb += stage.stall("pmp busy")
         with m.If(stage[ACCESS].read & ~rights.r | stage[ACCESS].write & ~rights.w):
             access_fault(self, m, stage)
 
@@ -92,7 +101,7 @@ class Pmp(AccessCheck):
 
     def _write_entries(self, m: Module) -> None:
         new_address = self._entries[0].address_csr.data[_LOW_BITS:]
-        trailing_ones = new_address & ~(new_address + 1)
+        trailing_ones = Cat(new_address[: n + 1].all() for n in range(len(new_address)))
         for n, entry in enumerate(self._entries):
             new = _CONFIG(entry.config_csr.data)
             with m.If(entry.config_csr.written & ~entry.config.locked):

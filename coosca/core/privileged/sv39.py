@@ -19,14 +19,14 @@ from coosca.core.fields import (
     TRAPPED,
     FetchFault,
 )
-from coosca.core.memory.access import access_fault, access_trap
+from coosca.core.memory.access import access_fault, access_trap, next_address
 from coosca.core.options import power_of_two
 from coosca.core.privileged.machine import MachineMode
 from coosca.core.privileged.page_table import PAGE_BITS, is_marked, may_access, may_fetch
 from coosca.core.privileged.supervisor import SupervisorMode
 from coosca.core.privileged.tlb import Tlb
 from coosca.core.privileged.walker import Walker
-from coosca.core.stages import Fetch, MemoryAccess
+from coosca.core.stages import Execute, Fetch, MemoryAccess
 from coosca.errors import DesignError
 from coosca.isa import CSR, Cause, Hart, Mode
 
@@ -78,8 +78,11 @@ class Sv39(AccessCheck):
         self._translate_fetch(m)
         self._translate_data(m)
 
-    def _tlb(self, m: Module, name: str, entries: int, address: Value) -> Tlb:
-        tlb = Tlb(self.core[Walker], entries=entries, asid_bits=self.asid_bits)
+    def _tlb(
+        self, m: Module, name: str, entries: int, address: Value, ahead: Value | None = None
+    ) -> Tlb:
+        walker = self.core[Walker]
+        tlb = Tlb(walker, entries=entries, asid_bits=self.asid_bits, next_address=ahead)
         m.submodules[f"{name}_tlb"] = tlb
         m.d.comb += [
             tlb.address.eq(address),
@@ -123,8 +126,10 @@ class Sv39(AccessCheck):
 
     def _translate_data(self, m: Module) -> None:
         stage, mode = self.core.stage(MemoryAccess), self.core[MachineMode].data_mode
-        tlb, access = self._tlb(m, "data", self.data_entries, stage[ADDRESS]), stage[ACCESS]
-        translating = self.enabled & (mode != Mode.MACHINE)
+        ahead = None if stage is self.core.stage(Execute) else next_address(stage)
+        tlb, access = self._tlb(m, "data", self.data_entries, stage[ADDRESS], ahead), stage[ACCESS]
+        translating = Signal()
+        m.d.comb += translating.eq(self.enabled & (mode != Mode.MACHINE))
         allowed = may_access(tlb.flags, mode, access.write, self.core[SupervisorMode])
         accessing = stage.valid & (access.read | access.write) & ~stage[TRAPPED]
         m.d.comb += [

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Signal
+from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
@@ -16,10 +16,14 @@ class Tlb(wiring.Component):
     """Direct-mapped, so that it fits LUT RAM and gives its frame before the tag is compared.
 
     A superpage takes an entry for each 4 KiB that is used. An entry that refuses an access may be
-    out of date, so the table is always walked before a fault is raised.
+    out of date, so the table is always walked before a fault is raised. Given the
+    `next_address`, it reads its entry a cycle ahead, and so answers early in the cycle.
     """
 
-    def __init__(self, walker: Walker, *, entries: int, asid_bits: int) -> None:
+    def __init__(
+        self, walker: Walker, *, entries: int, asid_bits: int, next_address: Value | None = None
+    ) -> None:
+        self._next_address = next_address
         self._walker, self._client, self._entries = walker, walker.client(), entries
         super().__init__(
             {
@@ -53,20 +57,25 @@ class Tlb(wiring.Component):
         )
         m.submodules.entries = entries = Memory(shape=layout, depth=self._entries, init=[])
         read, write = entries.read_port(domain="comb"), entries.write_port()
-        entry, valid = read.data, Signal(self._entries)
+        entry, present, valid = Signal(layout, reset_less=True), Signal(), Signal(self._entries)
+        ahead = self._next_address
+        m.d.comb += read.addr.eq(page if ahead is None else ahead[PAGE_BITS:])
+        domain = m.d.comb if ahead is None else m.d.sync
+        domain += [entry.eq(read.data), present.eq(valid.bit_select(read.addr, 1))]
 
         ours = entry.flags.g | (entry.asid == self.asid)
-        hit = valid.bit_select(read.addr, 1) & (entry.tag == page[index_bits:]) & ours
+        hit = present & (entry.tag == page[index_bits:]) & ours
         succeeds = hit & self.permitted & is_canonical(self.address)
         walked, abandoned, refused, invalid = Signal(), Signal(), Signal(), Signal()
+        arrived = Signal()  # A walk has ended, but `entry` may not show it yet.
+        busy = client.valid | arrived
         m.d.comb += [
-            read.addr.eq(page),
             self.flags.eq(entry.flags),
             self.physical.eq(Cat(self.address[:PAGE_BITS], entry.frame)),
             self.waiting.eq(self.wanted & ~succeeds & ~walked),
             self.access_fault.eq(walked & refused),
             self.page_fault.eq(walked & ~refused & (invalid | ~succeeds)),
-            self.walks.eq(self.waiting & ~client.valid & ~self.restart & ~self.hold_off),
+            self.walks.eq(self.waiting & ~busy & ~self.restart & ~self.hold_off),
         ]
 
         with m.If(~client.valid):
@@ -90,9 +99,9 @@ class Tlb(wiring.Component):
             m.d.sync += valid.eq(valid | 1 << write.addr)
         with m.If(self.clear):
             m.d.sync += valid.eq(0)
+        m.d.sync += [arrived.eq(arrives & ~self.restart), walked.eq(walked | arrived)]
         with m.If(arrives):
             m.d.sync += [
-                walked.eq(1),
                 refused.eq(result.access_fault & is_canonical(self.address)),
                 invalid.eq(~write.en),
             ]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 
 from coosca.core.brick import Brick
-from coosca.core.fields import CSR_CHANGED, PC, TRAP_CAUSE, TVAL
+from coosca.core.fields import CSR_CHANGED, PC, TRAP_CAUSE, TRAPPED, TVAL
 from coosca.isa import CSR, Instruction, Interrupt, Mode
 
 
@@ -26,7 +26,8 @@ class TrapMode(Brick):
         self.was_enabled = self.csr(self.status_csrs, f"{letter}pie", at=4 + level, width=1)
         self.tvec = self.csr(own("tvec"), mask=~0b10)
         self.csr(own("scratch"))
-        self.tval = self.csr(own("tval"))
+        self.tval = Signal(self.xlen, name=f"{letter}tval")
+        self._tval_csr = self.csr_view(own("tval"), self.tval)
         self.epc = Signal(self.xlen, name=f"{letter}epc")
         self._epc_csr = self.csr_view(own("epc"), self.epc)
         self.cause_code = self.csr(own("cause"), width=5)
@@ -39,19 +40,23 @@ class TrapMode(Brick):
         commit = self.core.commit
         cause = commit.outgoing(TRAP_CAUSE)
         alignment = 2 if "c" in self.core.hart.extensions else 4
-        with m.If(self._epc_csr.written):
-            m.d.sync += self.epc.eq(self._epc_csr.data & -alignment)
+        # Choosing by `trapped`, which is the same for every mode, lets the modes share the logic.
+        trapped, enters = commit.outgoing(TRAPPED), takes_trap & commit.leaving
+        with m.If(enters | self._epc_csr.written):
+            m.d.sync += self.epc.eq(Mux(trapped, commit[PC], self._epc_csr.data) & -alignment)
+        with m.If(enters | self._tval_csr.written):
+            m.d.sync += self.tval.eq(Mux(trapped, commit[TVAL], self._tval_csr.data))
 
         with m.If(takes_trap):
-            offset = Mux(self.tvec[0] & cause.interrupt, cause.code, 0)
+            # Interrupts are raised in the decoder's stage, so the adder need not wait for the rest.
+            early = cause if commit is self.core.decoder.stage else commit[TRAP_CAUSE]
+            offset = Mux(self.tvec[0] & early.interrupt, early.code, 0)
             m.d.comb += commit.redirect(Cat(Const(0, 2), self.tvec[2:] + offset), "trap")
             m.d.comb += commit.amend(CSR_CHANGED, CSR.MSTATUS | 1 << 12)
-        with m.If(takes_trap & commit.leaving):
+        with m.If(enters):
             m.d.sync += [
-                self.epc.eq(commit[PC] & -alignment),
                 self.cause_code.eq(cause.code),
                 self.cause_interrupt.eq(cause.interrupt),
-                self.tval.eq(commit[TVAL]),
                 previous_mode.eq(mode),
                 self.was_enabled.eq(self.enabled),
                 self.enabled.eq(0),
@@ -67,7 +72,7 @@ class TrapMode(Brick):
                 self.enabled.eq(self.was_enabled),
                 self.was_enabled.eq(1),
             ]
-        return [(takes_trap & commit.leaving, Const(self.level, 2)), (returns, previous_mode)]
+        return [(enters, Const(self.level, 2)), (returns, previous_mode)]
 
     def build_interrupts(self, m: Module, mode: Value, pending: Value) -> None:
         """Interrupt the instruction being decoded, for the first of `pending` by priority.

@@ -96,7 +96,6 @@ class PageWalker(Walker):
             address.eq(Cat(Const(0, 3), page.word_select(level, INDEX_BITS), table)),
             request(bus, address, size=3, write=0),
         ]
-        m.d.sync += readable.eq(self.readable(m, address))
 
         flags = entry.flags
         frame = Cat(entry.ppn[: FRAME_BITS - 1], entry.ppn[FRAME_BITS - 1 :].any())
@@ -119,6 +118,7 @@ class PageWalker(Walker):
                 with m.If(start):
                     m.next = "check"
             with m.State("check"):
+                m.d.sync += readable.eq(self._check(m, address))
                 m.next = "ask"
             with m.State("ask"):
                 m.d.comb += bus.valid.eq(readable)
@@ -143,3 +143,11 @@ class PageWalker(Walker):
                 m.d.comb += [result.access_fault.eq(1), done.eq(1)]
                 m.next = "idle"
         return done
+
+    def _check(self, m: Module, address: Value) -> Value:
+        """As `readable`, without a PMP checker of its own. Loads and stores wait meanwhile."""
+        allowed = self.core[DataPort].is_memory(address)
+        if pmp := self.core.find(Pmp):
+            m.d.comb += [pmp.borrowed.eq(1), pmp.borrowed_address.eq(address)]
+            allowed &= pmp.borrowed_readable
+        return allowed
