@@ -1,26 +1,25 @@
-"""Rules of the specification that shipped cores have broken. cases/case.h explains the macros."""
-
-from pathlib import Path
+"""The programs in sw/checks/cases. case.h there explains their macros."""
 
 import pytest
 
 from coosca.simulate import run
-from coosca.software import Toolchain, read_elf
+from coosca.verify.mutation.cases import build_case, case_sources, has_what_cases_need
 from tests.software.support import design
 
-FOLDER = Path(__file__).parent / "cases"
+
+def build(source):
+    return build_case(source, design("standard").platform)
 
 
-def build(source, folder):
-    toolchain = Toolchain(design("standard").platform.hart)
-    toolchain.compile(source, folder / "case.o", ["-DSTRICT_TVAL", f"-I{FOLDER}"])
-    toolchain.link([folder / "case.o"], FOLDER / "link.ld", folder / "case.elf")
-    return read_elf(folder / "case.elf")
+def test_the_cases_are_for_designs_with_paging_and_protection():
+    assert len(case_sources()) == 17 and has_what_cases_need(design("standard"))
+    assert not has_what_cases_need(design("five_stage"))
+    assert not has_what_cases_need(design("standard", pmp_entries=4))
 
 
-@pytest.mark.parametrize("source", sorted(FOLDER.glob("*.S")), ids=lambda path: path.stem)
-def test_case_passes_on_standard(source, tmp_path):
-    result = run(design("standard"), build(source, tmp_path), max_cycles=20_000_000)
+@pytest.mark.parametrize("source", case_sources(), ids=lambda path: path.stem)
+def test_case_passes_on_standard(source):
+    result = run(design("standard"), build(source), max_cycles=20_000_000)
     assert result.outcome == "exit", result.message
     assert result.exit_code == 0, "this is the failed check, plus 100 for an unexpected trap"
 
@@ -28,4 +27,4 @@ def test_case_passes_on_standard(source, tmp_path):
 def test_a_wrong_expectation_fails(tmp_path):
     source = tmp_path / "wrong.S"
     source.write_text('#include "case.h"\nmain: li a0, 1; CHECK(7, a0, 2); j pass\n')
-    assert run(design("standard"), build(source, tmp_path), max_cycles=100_000).exit_code == 7
+    assert run(design("standard"), build(source), max_cycles=100_000).exit_code == 7

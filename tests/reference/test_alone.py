@@ -5,7 +5,7 @@ import pytest
 from coosca.simulate import run
 from coosca.software import assemble
 from coosca.verify import verify_isa
-from tests.programs.test_cases import FOLDER, build
+from coosca.verify.mutation.cases import build_case, case_sources
 from tests.software.support import design
 
 START = """
@@ -27,9 +27,9 @@ def execute(text, simulator="reference", soc=None, **more):
     return run(soc, program, simulator=simulator, **{"max_cycles": 1_000_000, **more})
 
 
-@pytest.mark.parametrize("source", sorted(FOLDER.glob("*.S")), ids=lambda path: path.stem)
-def test_corner_case(source, tmp_path):
-    program = build(source, tmp_path)
+@pytest.mark.parametrize("source", case_sources(), ids=lambda path: path.stem)
+def test_corner_case(source):
+    program = build_case(source, design("standard").platform)
     result = run(design("standard"), program, simulator="reference", max_cycles=20_000_000)
     assert (result.outcome, result.exit_code) == ("exit", 0)
 

@@ -118,6 +118,17 @@ def test_the_solver_does_not_call_a_harmful_mutant_equivalent():
     assert compare_with_healthy(design("tiny"), [harmful], 400, 1)[harmful] != "equivalent"
 
 
+@pytest.mark.slow
+def test_the_solver_finds_a_mutant_that_breaks_a_bus_rule():
+    resized = next(
+        each
+        for each in mutants_of("tiny", 2000, 1)
+        if each.code.startswith("bus.size.eq(2)") and "inverted" in each.change
+    )
+    findings = compare_with_healthy(design("tiny"), [resized], 2000, 1)
+    assert findings[resized] == "breaks a bus rule"
+
+
 class BadMemory(Device):
     """Holds `nop`s, but any access to its third word fails."""
 

@@ -71,7 +71,7 @@ def compare_with_healthy(
             output = abc(mutant, f"miter healthy.aig; {_PROVE}")
             if re.search("Networks are equivalent|UNSATISFIABLE", output):
                 findings[mutant] = "equivalent"
-            elif re.search(r"Output +0 was asserted", abc(mutant, _REFUTE, rules=True)):
+            elif re.search(r"Output +0 .*was asserted", abc(mutant, _REFUTE, rules=True)):
                 findings[mutant] = "breaks a bus rule"
             advance()
     return findings

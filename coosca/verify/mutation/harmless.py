@@ -22,13 +22,11 @@ HARMLESS: dict[str | None, dict[str, str]] = {
     "tiny": {
         "068022": "no executable address has bit 29 set, and nothing runs on after a fetch fault",
         "17ab3f": "a multiplication that has trapped keeps the multiplier busy, and writes nothing",
-        "1bce6c": "one-cycle RAM hides it; test_a_fetch_waits_for_a_slow_memory has a slower one",
     },
     "standard": {
         "01ba4d": _BUS_ERROR,
         "03fdb0": _NO_TRAP_VALUE,
         "04b48c": _NO_TRAP_VALUE,
-        "0559a0": "it clears the interrupt bit of causes that are exceptions",
         "072702": "it changes the write data of the page walker, which only reads",
     },
 }
