@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from coosca.cli import options
 from coosca.cli.compile import add_compiler_options
+from coosca.errors import CooscaError
 from coosca.measure.bench import MAX_CYCLES, bench
 from coosca.measure.operators import bench_operators, operator_table
 from coosca.measure.table import as_text
@@ -56,12 +57,26 @@ def measuring(arguments: Namespace) -> dict:
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_measuring(parser, _USUAL)
+    add = parser.add_argument
+    add("--against", choices=["rocket"], help="measure Rocket too, on the same programs")
+    add("--fpga", action="store_true", help="with --against, also compare area and clock")
     parser.epilog = "On a design with the accelerator, `operators` times the operator library."
 
 
 def main(arguments: Namespace) -> int:
     soc = options.load_soc(arguments)
     settings, operators = measuring(arguments), []
+    if arguments.fpga and not arguments.against:
+        raise CooscaError("--fpga goes with --against rocket. For one core, use `fpga measure`.")
+    hart = soc.platform.hart
+    compiler = Toolchain(hart, arguments.compiler).version()
+    flags = " ".join([f"-march={march(hart)}", "-O2", *(arguments.cflags or ())])
+    how_compiled = f"Sources were compiled by {compiler} with {flags}."
+    if arguments.against:
+        from coosca.cli import bench_rocket  # slow to import
+
+        return bench_rocket.report(arguments, soc, settings, how_compiled)
+
     everything = arguments.program is _USUAL or "all" in arguments.program
     if "operators" in arguments.program or (everything and soc.device(Accelerator)):
         settings["programs"] = [name for name in settings["programs"] if name != "operators"]
@@ -69,9 +84,6 @@ def main(arguments: Namespace) -> int:
             soc, **{key: settings[key] for key in ("check", "jobs", "scheduler")}
         )
     scores = bench(soc, **settings)
-    hart = soc.platform.hart
-    compiler = Toolchain(hart, arguments.compiler).version()
-    flags = " ".join([f"-march={march(hart)}", "-O2", *(arguments.cflags or ())])
     results = [score.to_json() for score in scores]
     report = {"compiler": compiler, "flags": flags, "benchmarks": results}
     options.write_json(arguments, report | {"operators": [each.to_json() for each in operators]})
@@ -85,7 +97,7 @@ def main(arguments: Namespace) -> int:
         print(as_text(["program", "cycles", "instructions", "IPC", "score", ""], rows))
     if operators:
         print(f"\n{operator_table(operators)}")
-    print(f"\nSources were compiled by {compiler} with {flags}.")
+    print(f"\n{how_compiled}")
     if any(score.unit == "CoreMark/MHz" for score in scores):
         print("The CoreMark figure is from a short simulation, so it is not an EEMBC score.")
     for score in scores:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from coosca.errors import CooscaError
-from coosca.simulate import build_model, run
+from coosca.simulate import Result, build_model, run
 from coosca.software import Program, build_program
 from coosca.system import SoC
 from coosca.tools import run_jobs
@@ -44,6 +44,12 @@ def measure(
 ) -> Score:
     """Counts the whole run, or the region for which the program prints `cycles N instret N`.
     Raises if the program fails, since a wrong answer has no speed."""
+    return measure_with_result(soc, program, check=check, max_cycles=max_cycles)[0]
+
+
+def measure_with_result(
+    soc: SoC, program: Program, *, check: bool, max_cycles: int
+) -> tuple[Score, Result]:
     result = run(soc, program, check=check, max_cycles=max_cycles)
     if result.outcome != "exit":
         raise CooscaError(result.message)
@@ -53,13 +59,16 @@ def measure(
         if "(setStats" in output:
             ending = ["A benchmark reads mcycle, so the design needs the Counters brick."]
         raise CooscaError("\n".join([f"It exited with {result.exit_code}.", *ending]))
-    region = _MEASURED_REGION.search(output)
-    cycles, instructions = map(
-        int, region.groups() if region else (result.cycles, result.instructions)
-    )
-    if region and not cycles:
-        raise CooscaError(f"{program.name} measured 0 cycles. Does the design's mcycle count?")
-    return Score(program.name, cycles, instructions, *rating(output, cycles))
+    return score_of(program.name, output, result.cycles, result.instructions), result
+
+
+def score_of(name: str, output: str, cycles: int, instructions: int) -> Score:
+    """The counts are those of the whole run, and give way to any that the program printed."""
+    if region := _MEASURED_REGION.search(output):
+        cycles, instructions = map(int, region.groups())
+        if not cycles:
+            raise CooscaError(f"{name} measured 0 cycles. Does the design's mcycle count?")
+    return Score(name, cycles, instructions, *rating(output, cycles))
 
 
 def rating(output: str, cycles: int) -> tuple[float | None, str]:
