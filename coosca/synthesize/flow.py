@@ -14,10 +14,10 @@ from amaranth.hdl import _ir
 from coosca.export.netlist import part_name
 from coosca.synthesize.critical_path import Origins, trace
 from coosca.synthesize.families import ECP5, XILINX_CHIPS, Family
-from coosca.synthesize.programs import identity, run_program, run_yosys
+from coosca.synthesize.programs import identity, run_yosys
 from coosca.synthesize.report import Area, Report
-from coosca.synthesize.router_watch import RouterStuck, RouterWatch
-from coosca.tools import ToolError, cached, progress, working
+from coosca.synthesize.routing import place_and_route
+from coosca.tools import ToolError, cached, working
 
 _RESOURCE_NAMES = {
     "luts": "LUTs",
@@ -52,17 +52,14 @@ class Flow:
         """Completes `report`, with a failure if the design does not fit. Gives nextpnr's folder."""
         assert self.family.nextpnr is not None
         nextpnr, netlist = self.family.nextpnr, self.synthesise() / "top.json"
-        arguments = [*options, "--json", "top.json", "--freq", f"{mhz:g}", "--seed", str(seed)]
+        arguments = [*options, "--json", "top.json", "--freq", f"{mhz:g}"]
         arguments += ["--timing-allow-fail", "--report", "report.json", "-l", "nextpnr.log"]
 
         def build(folder: Path) -> None:
             self._write_files(folder)
             shutil.copy(netlist, folder)
             try:
-                with progress("Placing and routing", total=1) as advance:
-                    run_program(folder, nextpnr, *arguments, on_line=RouterWatch(advance))
-            except RouterStuck:
-                pass  # With no report.json, it counts as too crowded.
+                place_and_route(folder, nextpnr, arguments, seed)
             except ToolError:
                 if not any(used > 0.8 * limit for used, limit in self._usage(folder).values()):
                     raise
@@ -71,7 +68,8 @@ class Flow:
                     raise
             (folder / "top.json").unlink()
 
-        folder = cached("routing", (identity(nextpnr), arguments, netlist, self.files), build)
+        key = identity(nextpnr), arguments, seed, netlist, self.files
+        folder = cached("routing", key, build)
         usage = self._usage(folder)
         placed: Counter[str] = Counter()
         for resource, (used, _) in usage.items():
@@ -145,7 +143,9 @@ class Flow:
 
 def _explain_overflow(report: Report, usage: Iterable[tuple[str, int, int]]) -> str:
     """`usage` has each kind of resource, how many are used, and how many the chip has."""
-    kind, used, limit = max(usage, key=lambda row: row[1] / max(row[2], 1))
+    # If nothing overflows, it is the logic that crowds the wires, however many RAMs are used.
+    rows = [row for row in usage if row[1] > row[2] or row[0] == "luts"]
+    kind, used, limit = max(rows, key=lambda row: row[1] / max(row[2], 1))
     excess = f"{used - limit} too many" if used > limit else "too crowded to place and route"
     largest = sorted(report.parts, key=lambda name: -getattr(report.parts[name], kind))[:3]
     sizes = ", ".join(f"{name} ({getattr(report.parts[name], kind)})" for name in largest)

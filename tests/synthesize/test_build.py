@@ -79,19 +79,27 @@ def test_a_design_that_misses_timing_takes_the_old_bitstream_with_it(tmp_path, m
     assert "misses timing by 16.7 ns" in complaint and "shifter and alu" in complaint
 
 
-def test_a_router_that_gets_nowhere_is_stopped_and_explained(tmp_path, monkeypatch):
+CROWDED_ROUTER = """#!/bin/sh
+printf 'Info: ICESTORM_LC: 5018/ 5280 95%%\\nInfo: ICESTORM_SPRAM: 4/ 4 100%%\\n' > nextpnr.log
+echo "$@" >> "$0.calls"
+step=0
+while step=$((step + 1000)); do echo "Info: $step | 1 2 | 3 4 | 77| 0.5 1.0|"; done
+"""
+
+
+def test_a_router_that_gets_nowhere_has_more_tries_and_is_then_explained(tmp_path, monkeypatch):
     router = tmp_path / "router"
-    router.write_text(
-        "#!/bin/sh\necho 'Info: ICESTORM_LC: 5018/ 5280 95%' > nextpnr.log\nstep=0\n"
-        'while step=$((step + 1000)); do echo "Info: $step | 1 2 | 3 4 | 77| 0.5 1.0|"; done\n'
-    )
+    router.write_text(CROWDED_ROUTER)
     router.chmod(0o755)
     (tmp_path / "top.json").write_text("{}")
     monkeypatch.setenv("NEXTPNR_ICE40", str(router))
+    monkeypatch.setenv("COOSCA_CACHE", str(tmp_path))
     monkeypatch.setattr(Flow, "synthesise", lambda flow: tmp_path)
     report = Report(Area())
     Flow(load_board("icebreaker").family, None, {}).route(report, [], 6, seed=1)
     assert re.search("needs 5018 LUTs.*too crowded.*--seed", report.failure)
+    calls = (tmp_path / "router.calls").read_text().splitlines()
+    assert [call.split("--seed=")[1] for call in calls] == ["1", "1001", "1 --no-tmdriv"]
 
 
 @pytest.mark.parametrize("name", ["ulx3s", "arty_z7"])
