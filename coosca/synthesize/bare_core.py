@@ -1,5 +1,7 @@
 """Area and clock of the core alone, for comparing designs with each other and with other cores."""
 
+from dataclasses import replace
+
 from coosca.export.netlist import explaining_faults, prepare
 from coosca.export.tops import CoreTop
 from coosca.synthesize.families import ECP5
@@ -11,6 +13,8 @@ from coosca.system.blame import blaming_the_design
 
 _CHIP = ("--85k", "--package", "CABGA381", "--speed", "6", "--out-of-context")
 _GOAL_MHZ = 50
+# Yosys's defaults, unlike a board's build, as other cores' figures are measured with those.
+_FAMILY = replace(ECP5, synthesis="synth_ecp5 -top top")
 
 
 def measure_core(soc: SoC, *, seed: int = 1, route: bool = True, parts: bool = True) -> Report:
@@ -26,7 +30,7 @@ def core_flow(soc: SoC) -> Flow:
     with blaming_the_design(), explaining_faults():
         design = prepare(top, "top", top.ports)
         text = to_rtlil(design)
-    return Flow(ECP5, design, {"top.il": text})
+    return Flow(_FAMILY, design, {"top.il": text})
 
 
 def measure_flow(flow: Flow, *, seed: int, route: bool = True, parts: bool = True) -> Report:

@@ -73,7 +73,8 @@ class Gowin(Family):
 _LUT, _FLIP_FLOP, _RAM, _DSP = Area(luts=1), Area(flip_flops=1), Area(block_rams=1), Area(dsps=1)
 
 ECP5 = Ecp5(
-    "synth_ecp5 -top top",
+    # Wide LUTs repeat their inputs, and so crowd the wires of a large design.
+    "synth_ecp5 -top top -nowidelut",
     cells={
         "LUT4": _LUT,
         "CCU2C": _LUT * 2,

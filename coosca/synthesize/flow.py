@@ -13,7 +13,7 @@ from amaranth.hdl import _ir
 
 from coosca.export.netlist import part_name
 from coosca.synthesize.critical_path import Origins, trace
-from coosca.synthesize.families import ECP5, XILINX_CHIPS, Family
+from coosca.synthesize.families import XILINX_CHIPS, Ecp5, Family
 from coosca.synthesize.programs import identity, run_yosys
 from coosca.synthesize.report import Area, Report
 from coosca.synthesize.routing import place_and_route
@@ -113,7 +113,7 @@ class Flow:
     def _area_of_parts(self) -> dict[str, Area]:
         """LUTs lose all trace of their module when they are mapped, so this keeps modules apart."""
         # With no neighbours to wait for, a part would be made needlessly fast and large.
-        command = self.family.synthesis + (" -nowidelut" if self.family is ECP5 else "")
+        command = self.family.synthesis + (" -nowidelut" if isinstance(self.family, Ecp5) else "")
         script = f"setattr -mod -set keep_hierarchy 1 top.*\n{command}\n"
         folder = self._yosys(script, "Measuring each brick")
         parts: dict[str, Area] = defaultdict(Area)
