@@ -10,7 +10,7 @@ class Platform(ICEBreakerPlatform):
 
 
 def board() -> Board:
-    # Half the oscillator's 12 MHz, which `tiny` does not reach on this chip.
+    # Half the oscillator's 12 MHz, which `tiny` reaches on this chip with only some seeds.
     return Board(
         Platform, Ice40Spram(), clock_hz=6_000_000, design="tiny", programmer="ice40_generic"
     )
