@@ -71,7 +71,7 @@ def main(arguments: Namespace) -> int:
     hart = soc.platform.hart
     compiler = Toolchain(hart, arguments.compiler).version()
     flags = " ".join([f"-march={march(hart)}", "-O2", *(arguments.cflags or ())])
-    how_compiled = f"Sources were compiled by {compiler} with {flags}."
+    how_compiled = f"Any sources were compiled by {compiler} with {flags}."
     if arguments.against:
         from coosca.cli import bench_rocket  # slow to import
 
