@@ -21,6 +21,8 @@ _FLAT_OPTIONS = ["-fno-split", "-fno-reorder", "--output-split", "0", "--output-
 _FLAT_MARK = "always @(posedge clk or negedge clk)"
 _THIS_FILE = Path(__file__).read_bytes()  # as it was imported, even if it is edited meanwhile
 _FAST = ["-O1", "-fstrict-aliasing", "-fno-stack-protector"]
+# For flat Verilog, which is small and does the long runs: faster, and slower to build.
+_FASTEST = ["-O2", *_FAST[1:]]
 
 
 def verilate(verilog: str, wave: WaveFormat | None = None) -> Path:
@@ -36,7 +38,8 @@ def verilate(verilog: str, wave: WaveFormat | None = None) -> Path:
             options += _FLAT_OPTIONS
             if tuple(map(int, find_compiler().verilator.version.split("."))) >= (5, 52):
                 options.append("-fno-ico-change-detect")  # No logic waits on an input.
-        compile_design(files, options, main, output, wave=wave, defines=["EITHER_EDGE"] * flat)
+        defines, level = (["EITHER_EDGE"], _FASTEST) if flat else ([], _FAST)
+        compile_design(files, options, main, output, wave=wave, defines=defines, level=level)
 
     return cached("model", [verilog, wave, recipe(), glue, headers], build) / "model.so"
 
@@ -55,6 +58,7 @@ def compile_design(
     wave: WaveFormat | None = None,
     defines: Sequence[str] = (),
     link: Words = ("-shared",),
+    level: Words = _FAST,
 ) -> None:
     """Verilates `files`, given as name and text, and links the result with the C++ in `main`."""
     compiler, work = find_compiler(), output.parent / "work"
@@ -69,7 +73,7 @@ def compile_design(
     with working("Running Verilator"):
         _run_verilator(compiler, work, [*options, *tracing, *files])
     flags = [*_flags(compiler, wave), "-I.", "-include", runtime / "prelude.h"]
-    jobs = _jobs(work, main, [*flags, *(f"-D{name}" for name in defines)])
+    jobs = _jobs(work, main, [*flags, *(f"-D{name}" for name in defines)], level)
     with progress("Compiling the model", len(jobs) + 1) as advance:
         compiler.compile(jobs, work, advance)
         libraries = ["-llz4", "-lz"] if wave == "fst" else []
@@ -85,7 +89,7 @@ def _run_verilator(compiler: Compiler, work: Path, arguments: Sequence[str]) -> 
         raise DesignError("\n".join(["Verilator refuses this design:", *errors])) from error
 
 
-def _jobs(work: Path, main: Path, flags: Words) -> list[Words]:
+def _jobs(work: Path, main: Path, flags: Words, level: Words) -> list[Words]:
     """A share of the code that runs each cycle for each processor, and the rest unoptimised."""
     sources = sorted(work.glob("*.cpp"), key=lambda source: -source.stat().st_size)
     slow = [source for source in sources if re.search(r"Slow|ConstPool", source.name)]
@@ -95,7 +99,7 @@ def _jobs(work: Path, main: Path, flags: Words) -> list[Words]:
         min(shares, key=lambda share: sum(f.stat().st_size for f in share)).append(source)
     shares[-1].append(main)
     jobs: list[Words] = [
-        [*flags, *_FAST, "-c", join_sources(work / f"fast{number}.cc", share)]
+        [*flags, *level, "-c", join_sources(work / f"fast{number}.cc", share)]
         for number, share in enumerate(shares)
     ]
     return [*jobs, [*flags, "-O0", "-c", join_sources(work / "slow.cc", slow)]]
@@ -125,12 +129,14 @@ def _runtime(compiler: Compiler, wave: WaveFormat | None) -> Path:
         flags = _flags(compiler, wave)
         sources = [compiler.root / "include" / f"{name}.cpp" for name in names]
         jobs: list[Words] = [[*flags, "-O1", "-include", _prelude(), "-c", s] for s in sources]
-        for name, level in {"fast": _FAST, "slow": ["-O0"]}.items():
+        for name, level in {"fastest": _FASTEST, "fast": _FAST, "slow": ["-O0"]}.items():
             jobs.append([*flags, *level, "-xc++-header", _prelude(), "-o", f"{header}.gch/{name}"])
         with progress("Compiling Verilator's runtime, once", len(jobs)) as advance:
             compiler.compile(jobs, folder, advance)
 
-    return cached("verilator-runtime", [wave, compiler.identity, _prelude(), _FAST], build)
+    return cached(
+        "verilator-runtime", [wave, compiler.identity, _prelude(), _FAST, _FASTEST], build
+    )
 
 
 def _vpi_runtime(compiler: Compiler) -> Path:
