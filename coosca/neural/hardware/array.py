@@ -15,17 +15,6 @@ def _bytes(count: int) -> data.ArrayLayout:
     return data.ArrayLayout(signed(8), count)
 
 
-def _offset(byte: Value) -> Value:
-    return byte.as_unsigned() ^ 0x80
-
-
-def _sum(m: Module, terms: list[Value]) -> Value:
-    """A tree of adders, with a cycle for each level."""
-    while len(terms) > 1:
-        terms = [delayed(m, a + b) for a, b in zip(terms[::2], terms[1::2], strict=True)]
-    return terms[0]
-
-
 class MacArray(wiring.Component):
     """Each cycle, multiplies `ROWS` inputs by a block of weights that stays in place.
 
@@ -61,28 +50,16 @@ class MacArray(wiring.Component):
             m.d.sync += [a.eq(b) for a, b in zip(in_use, waiting, strict=True)]
 
         inputs = delayed(m, self.inputs)
-        totals = (self._packed_totals if self.packed else self._totals)(m, inputs, in_use)
-        m.d.comb += [port.eq(total) for port, total in zip(self.totals, totals, strict=True)]
+        multiply = self._packed_products if self.packed else self._products
+        rows = [multiply(m, inputs[row], in_use[row]) for row in range(ROWS)]
+        for total, terms in zip(self.totals, map(list, zip(*rows, strict=True)), strict=True):
+            while len(terms) > 1:
+                terms = [delayed(m, a + b) for a, b in zip(terms[::2], terms[1::2], strict=True)]
+            m.d.comb += total.eq(terms[0])
         return m
 
-    def _totals(self, m: Module, inputs: Any, weights: list[Any]) -> list[Value]:
-        """Multiplies bytes that are offset by 128, and takes the offset's share out of each sum.
-
-        A signed byte would have to be wired to all 18 pins of an FPGA's multiplier, and an array
-        of those is too crowded to route. An unsigned one needs 8.
-        """
-        values = [_offset(value) for value in inputs]
-        all_values, totals = _sum(m, values), []
-        for column in range(self.columns):
-            factors = [_offset(row[column]) for row in weights]
-            products = [delayed(m, a * b) for a, b in zip(values, factors, strict=True)]
-            excess = delayed(m, all_values + _sum(m, factors) - ROWS * 128)
-            totals.append(_sum(m, products) - excess.shift_left(7))
-        return totals
-
-    def _packed_totals(self, m: Module, inputs: Any, weights: list[Any]) -> list[Value]:
-        rows = [self._packed_products(m, inputs[row], weights[row]) for row in range(ROWS)]
-        return [_sum(m, list(column)) for column in zip(*rows, strict=True)]
+    def _products(self, m: Module, value: Value, weights: Any) -> list[Value]:
+        return [delayed(m, value * weight) for weight in weights]
 
     def _packed_products(self, m: Module, value: Value, weights: Any) -> list[Value]:
         """Two weights share one multiplier of 25 by 8 bits, such as a Xilinx DSP48."""
