@@ -47,8 +47,12 @@ def compare_with_rocket(
     soc: SoC, programs: Sequence[Program], *, check: bool = True, max_cycles: int = MAX_CYCLES
 ) -> list[Row]:
     """Cycles on each program, the simulators' speed on the first, and the time to build them."""
+    # What will not do is refused before any build.
+    recipe = Recipe.of(soc)
+    if recipe.built:
+        raise CooscaError("The comparison needs a design that was loaded from a file.")
     for program in programs:
-        rocket.memory_image(program)  # A program that will not do is refused before any build.
+        rocket.memory_image(program)
     rocket.SMALL.sources()
     build_model(soc)
     with TemporaryDirectory() as folder:
@@ -63,7 +67,8 @@ def compare_with_rocket(
             if scores[0].unit:
                 rows.append(Row(scores[0].unit, *(score.per_mhz or 0 for score in scores)))
             speeds.append(Row("simulated cycles a second", *(round(rate) for _, rate in runs)))
-    return [*rows, speeds[0], Row("seconds from an edit to a result", _turnaround(soc), building)]
+    turnaround = _turnaround(soc, recipe)
+    return [*rows, speeds[0], Row("seconds from an edit to a result", turnaround, building)]
 
 
 def compare_on_fpga(soc: SoC) -> list[Row]:
@@ -91,11 +96,8 @@ def _run(soc: SoC, program: Program, check: bool, max_cycles: int) -> tuple[Scor
     return score, (result.cycles - result.skipped_cycles) / (time.process_time() - started)
 
 
-def _turnaround(soc: SoC) -> float:
+def _turnaround(soc: SoC, recipe: Recipe) -> float:
     """CPU seconds of `coosca run hello`, just after a change to the core's hardware."""
-    recipe = Recipe.of(soc)
-    if recipe.built:
-        raise CooscaError("The comparison needs a design that was loaded from a file.")
     taken = {number for _, number in soc.platform.hart.custom_csrs}
     with TemporaryDirectory() as folder, working("Timing an edit"):
         edited = Path(folder, "edited.py")

@@ -6,6 +6,7 @@ import pytest
 
 from coosca.errors import CooscaError
 from coosca.measure import rocket
+from coosca.measure.comparison import compare_with_rocket
 from coosca.simulate.compiler import find_compiler
 from coosca.software import assemble, build_program
 from coosca.tools import run_tool, shipped
@@ -25,6 +26,13 @@ def test_a_program_that_rocket_cannot_run_is_refused():
     for program in (endless, build_program("hello", design("tiny").platform)):
         with pytest.raises(CooscaError, match="Rocket cannot run"):
             rocket.memory_image(program)
+
+
+def test_a_design_with_no_file_is_refused_before_anything_is_built(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pythondata_cpu_rocket", None)
+    soc = design("five_stage").with_bricks()
+    with pytest.raises(CooscaError, match="loaded from a file"):
+        compare_with_rocket(soc, [build_program("hello", soc.platform)])
 
 
 def test_a_missing_package_gives_the_install_line(monkeypatch):
