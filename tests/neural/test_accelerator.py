@@ -1,3 +1,4 @@
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,10 @@ from coosca.measure.operators import bench_operators
 from coosca.neural import with_accelerator
 from coosca.neural.hardware.array import ROWS, MacArray
 from coosca.simulate import load_design, run
+from coosca.simulate.console import Console
 from coosca.software import Toolchain, build_program
 from coosca.software.build import generated_headers
+from coosca.synthesize import Image, SimulatedBoard, load_board, simulate_program
 from coosca.tools import shipped
 
 
@@ -20,6 +23,17 @@ def test_calls_faults_counters_and_interrupt(bus_delay_seed):
     soc, source = load_design("edge", {}), Path(__file__).with_name("device.c")
     result = run(soc, source, max_cycles=2_000_000, bus_delay_seed=bus_delay_seed)
     assert (result.output.strip(), result.status) == (b"done", 0), result.message
+
+
+@pytest.mark.slow
+def test_dma_works_on_the_sdram_of_the_ulx3s():
+    board = load_board("ulx3s")
+    soc = board.fit(load_design("edge", {}))
+    program = build_program(Path(__file__).with_name("on_board.c"), soc.platform)
+    with closing(SimulatedBoard(board, soc)) as simulated:
+        simulated.max_cycles = 10_000_000
+        result = simulate_program(simulated, Image.of(program), Console(), preload=True)
+    assert (result.exit_code, result.output) == (0, b"3 right\n"), result.message
 
 
 @pytest.mark.parametrize("packed", [False, True])
