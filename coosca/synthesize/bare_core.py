@@ -13,8 +13,8 @@ from coosca.system.blame import blaming_the_design
 
 _CHIP = ("--85k", "--package", "CABGA381", "--speed", "6", "--out-of-context")
 _GOAL_MHZ = 50
-# Yosys's defaults, unlike a board's build, as other cores' figures are measured with those.
-_FAMILY = replace(ECP5, synthesis="synth_ecp5 -top top")
+# The tools' defaults, unlike a board's build, as other cores' figures are measured with those.
+_FAMILY = replace(ECP5, synthesis="synth_ecp5 -top top", spread=False)
 
 
 def measure_core(soc: SoC, *, seed: int = 1, route: bool = True, parts: bool = True) -> Report:

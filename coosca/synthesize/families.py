@@ -23,6 +23,8 @@ class Family:
     """None where only the vendor's tools can route."""
     packer: str = ""
     bitstream: str = ""
+    spread: bool = False
+    """Whether its nextpnr can spread a design over the whole chip."""
 
     def area(self, counts: Mapping[str, int]) -> Area:
         total = Area()
@@ -92,6 +94,7 @@ ECP5 = Ecp5(
     nextpnr="nextpnr-ecp5",
     packer="ecppack",
     bitstream="top.bit",
+    spread=True,
 )
 ICE40 = Ice40(
     "synth_ice40 -top top -dsp",

@@ -13,10 +13,10 @@ from amaranth.hdl import _ir
 
 from coosca.export.netlist import part_name
 from coosca.synthesize.critical_path import Origins, trace
-from coosca.synthesize.families import XILINX_CHIPS, Ecp5, Family
+from coosca.synthesize.families import ECP5, XILINX_CHIPS, Ecp5, Family
 from coosca.synthesize.programs import identity, run_yosys
 from coosca.synthesize.report import Area, Report
-from coosca.synthesize.routing import place_and_route
+from coosca.synthesize.routing import USAGE, place_and_route
 from coosca.tools import ToolError, cached, working
 
 _RESOURCE_NAMES = {
@@ -59,7 +59,7 @@ class Flow:
             self._write_files(folder)
             shutil.copy(netlist, folder)
             try:
-                place_and_route(folder, nextpnr, arguments, seed)
+                place_and_route(folder, nextpnr, arguments, seed, spread=self.family.spread)
             except ToolError:
                 if not any(used > 0.8 * limit for used, limit in self._usage(folder).values()):
                     raise
@@ -68,7 +68,7 @@ class Flow:
                     raise
             (folder / "top.json").unlink()
 
-        key = identity(nextpnr), arguments, seed, netlist, self.files
+        key = identity(nextpnr), arguments, seed, self.family.spread, netlist, self.files
         folder = cached("routing", key, build)
         usage = self._usage(folder)
         placed: Counter[str] = Counter()
@@ -112,8 +112,8 @@ class Flow:
 
     def _area_of_parts(self) -> dict[str, Area]:
         """LUTs lose all trace of their module when they are mapped, so this keeps modules apart."""
-        # With no neighbours to wait for, a part would be made needlessly fast and large.
-        command = self.family.synthesis + (" -nowidelut" if isinstance(self.family, Ecp5) else "")
+        # With wide LUTs and no neighbours to wait for, a part would be needlessly fast and large.
+        command = (ECP5 if isinstance(self.family, Ecp5) else self.family).synthesis
         script = f"setattr -mod -set keep_hierarchy 1 top.*\n{command}\n"
         folder = self._yosys(script, "Measuring each brick")
         parts: dict[str, Area] = defaultdict(Area)
@@ -124,7 +124,7 @@ class Flow:
     def _usage(self, folder: Path) -> dict[str, tuple[int, int]]:
         """How many of each resource are used, and how many the chip has."""
         log = folder / "nextpnr.log"
-        rows = re.findall(r"(\w+): +(\d+)/ *(\d+) +\d+%", log.read_text() if log.exists() else "")
+        rows = USAGE.findall(log.read_text() if log.exists() else "")
         return {name: (int(a), int(b)) for name, a, b in rows if name in self.family.placed}
 
     def _read_timing(self, report: Report, file: Path, netlist: Path) -> None:
