@@ -2,7 +2,8 @@
 
 import shutil
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from coosca.errors import CooscaError
@@ -15,12 +16,14 @@ from coosca.synthesize.report import Report
 from coosca.synthesize.rtlil import to_rtlil
 from coosca.system import SoC
 from coosca.system.blame import blaming_the_design
-from coosca.tools import replacing, run_tool, working, write_atomically
+from coosca.tools import replacing, run_tool, say, working, write_atomically
 
 _REPORT, _HEADING = "report.txt", "coosca fpga build, report version 1\n"
 _BITSTREAMS = ("top.bit", "top.bin", "top.fs")
 _PROJECT = ("top.v", "top.xdc", "top.tcl")
 _LOGS = ("yosys.log", "nextpnr.log")
+_SEEDS_TRIED = 3
+_NEAR_MISS = 0.9  # of the clock; seeds differ by about this much
 
 
 def prepare_flow(board: Board, soc: SoC) -> tuple[Flow, Mapping[str, str]]:
@@ -54,9 +57,8 @@ def build_for_board(
                 write_atomically(folder / name, generated[name])
             report.project = folder / "top.tcl"
     else:
-        routed = flow.route(
-            report, board.family.route_options(board.platform()), report.clock_mhz, seed
-        )
+        options = board.family.route_options(board.platform())
+        report, routed = _route_for_clock(flow, report, options, seed)
         _copy(routed / "nextpnr.log", folder)
         report.failure = report.failure or _explain_slowness(report)
         if not report.failure:
@@ -86,6 +88,23 @@ def flash(board: Board, bitstream: Path, *, permanent: bool = False) -> None:
     where = ["--write-flash"] if permanent else []
     with working("Configuring the board"):
         run_tool([program, "--board", board.programmer, *where, bitstream.absolute()])
+
+
+def _route_for_clock(
+    flow: Flow, measured: Report, options: Sequence[str], first_seed: int
+) -> tuple[Report, Path]:
+    """The fastest placement and its folder. After a near miss, the next seeds get a turn."""
+    clock = measured.clock_mhz
+    assert clock is not None
+    attempts = []
+    for seed in range(first_seed, first_seed + _SEEDS_TRIED):
+        report = replace(measured, seed=seed)
+        attempts.append((report, flow.route(report, options, clock, seed)))
+        best, folder = max(attempts, key=lambda attempt: attempt[0].fmax_mhz or 0)
+        if not _NEAR_MISS * clock <= (best.fmax_mhz or 0) < clock:
+            break
+        say(f"Seed {seed} misses the clock of {clock:g} MHz.")
+    return best, folder
 
 
 def _clear(folder: Path) -> None:

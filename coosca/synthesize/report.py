@@ -45,6 +45,8 @@ class Report:
     """The script that makes and builds the project, where the vendor's tools are needed."""
     failure: str | None = None
     """By how much the design is too large or too slow, and what to drop."""
+    seed: int | None = None
+    """The placer's, in a build for a board."""
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -56,6 +58,7 @@ class Report:
             "parts": {name: asdict(area) for name, area in self.parts.items()},
             "critical_path": [asdict(step) for step in self.critical_path],
             "failure": self.failure,
+            "seed": self.seed,
         }
 
     def text(self) -> str:
@@ -78,5 +81,6 @@ class Report:
                 lines.append(f"{step.nanoseconds:6.1f} ns  {where}")
         if self.fmax_mhz is not None:
             clock = f", for a clock of {self.clock_mhz:g} MHz" if self.clock_mhz else ""
-            lines += ["", f"Fmax: {self.fmax_mhz:.1f} MHz{clock}"]
+            seed = "" if self.seed is None else f", with seed {self.seed}"
+            lines += ["", f"Fmax: {self.fmax_mhz:.1f} MHz{clock}{seed}"]
         return "\n".join(lines)

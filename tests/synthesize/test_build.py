@@ -17,7 +17,7 @@ from coosca.synthesize import (
     load_board,
     shipped_boards,
 )
-from coosca.synthesize.build import prepare_flow
+from coosca.synthesize.build import _route_for_clock, prepare_flow
 from coosca.synthesize.flow import Flow
 from coosca.system import Gpio, load_design
 
@@ -77,6 +77,32 @@ def test_a_design_that_misses_timing_takes_the_old_bitstream_with_it(tmp_path, m
         (folder / "top.bin").touch()
     complaint = capsys.readouterr().err
     assert "misses timing by 16.7 ns" in complaint and "shifter and alu" in complaint
+
+
+@pytest.mark.parametrize(
+    ("speeds", "tried", "kept"),
+    [
+        ([40, 50, 50], [5], 5),
+        ([39, 41, 50], [5, 6], 6),
+        ([37, 39, 38, 50], [5, 6, 7], 6),
+        ([39, None, 42], [5, 6, 7], 7),
+        ([30, 50, 50], [5], 5),
+        ([None, 50, 50], [5], 5),
+    ],
+)
+def test_only_a_near_miss_is_placed_again_and_the_best_is_kept(monkeypatch, speeds, tried, kept):
+    seeds = []
+
+    def route(flow, report, options, mhz, seed):
+        seeds.append(seed)
+        report.fmax_mhz = speeds[seed - 5]
+        return Path(str(seed))
+
+    monkeypatch.setattr(Flow, "route", route)
+    flow = Flow(load_board("ulx3s").family, None, {})
+    report, folder = _route_for_clock(flow, Report(Area(), clock_mhz=40), [], 5)
+    assert seeds == tried
+    assert (report.seed, report.fmax_mhz, folder.name) == (kept, speeds[kept - 5], str(kept))
 
 
 CROWDED_ROUTER = """#!/bin/sh
