@@ -1,10 +1,6 @@
 import csv
 import json
 import shutil
-import subprocess
-import sys
-import time
-from contextlib import ExitStack
 from importlib import import_module
 
 import pytest
@@ -136,26 +132,6 @@ def test_a_design_travels_with_the_files_that_it_imports(own_design):
     recipe = Recipe.of(load_design(own_design, {"base": "tiny"}))
     shutil.rmtree(own_design.parent)
     assert Recipe(recipe.design, recipe.settings, recipe.files).load().core.xlen == 32
-
-
-@pytest.fixture
-def scheduler(tmp_path):
-    """A scheduler and two workers on loopback, which work in a folder of their own."""
-    folder = tmp_path / "cluster"
-    folder.mkdir()
-    common = ["--host", "127.0.0.1", "--scheduler-file", "scheduler.json", "--no-dashboard"]
-    roles = [["scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0"]]
-    roles += 2 * [["worker", "--no-nanny", "--nthreads", "2", "--dashboard-address", "127.0.0.1:0"]]
-    with ExitStack() as stack:
-        for role in roles:
-            process = subprocess.Popen([sys.executable, "-m", "dask", *role, *common], cwd=folder)
-            stack.enter_context(process)
-            stack.callback(process.kill)
-        for _ in range(600):
-            if (note := folder / "scheduler.json").exists() and note.read_text().endswith("}"):
-                break
-            time.sleep(0.1)
-        yield json.loads(note.read_text())["address"]
 
 
 @pytest.mark.slow

@@ -60,6 +60,11 @@ def test_every_report(course):
     assert "&lt;b&gt;" in pages and "&lt;i&gt;Not so" in pages and "archive is empty" in pages
 
 
+@pytest.mark.slow
+def test_a_cluster_gives_the_same_marks(course, scheduler):
+    assert [row.score for row in graded(course, scheduler=scheduler)] == [5, 10, 0]
+
+
 def test_only_changed_work_is_graded_again(course, monkeypatch):
     graded(course, sandbox=False)
     (course / "class/s2/more/essay.txt").write_text("secret")
