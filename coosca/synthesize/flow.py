@@ -114,7 +114,8 @@ class Flow:
         """LUTs lose all trace of their module when they are mapped, so this keeps modules apart."""
         # With wide LUTs and no neighbours to wait for, a part would be needlessly fast and large.
         command = (ECP5 if isinstance(self.family, Ecp5) else self.family).synthesis
-        script = f"setattr -mod -set keep_hierarchy 1 top.*\n{command}\n"
+        # Yosys names an output's bits as Amaranth names an array's items, and crashes on the clash.
+        script = f"setattr -mod -set keep_hierarchy 1 top.*\nrename -hide w:*]\n{command}\n"
         folder = self._yosys(script, "Measuring each brick")
         parts: dict[str, Area] = defaultdict(Area)
         for module, counts in _cell_counts(folder).items():

@@ -48,6 +48,9 @@ def run_yosys(folder: Path, script: str) -> None:
     try:
         run_program(folder, "yosys", *arguments)
     except ToolError as error:
+        if not error.output and (log := folder / "yosys.log").exists():  # as after a crash
+            ending = "\n".join(log.read_text(errors="replace").splitlines()[-5:])
+            raise ToolError(f"{error}{ending}", ending) from None
         if "call stack exhausted" not in error.output:
             raise
         # A very large design overflows WebAssembly's stack, but not a native one.

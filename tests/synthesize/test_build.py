@@ -4,9 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from amaranth import Module, Signal
+from amaranth.back import rtlil
 
 from coosca.cli.main import main
 from coosca.errors import CooscaError
+from coosca.neural.hardware.array import MacArray
 from coosca.synthesize import (
     Area,
     OnChipRam,
@@ -19,7 +22,9 @@ from coosca.synthesize import (
 )
 from coosca.synthesize.build import _route_for_clock, prepare_flow
 from coosca.synthesize.flow import Flow
+from coosca.synthesize.programs import run_yosys
 from coosca.system import Gpio, load_design
+from coosca.tools import ToolError
 
 CONSTRAINTS = {"ulx3s": "top.lpf", "icebreaker": "top.pcf", "tang_nano_9k": "top.cst"}
 
@@ -103,6 +108,26 @@ def test_only_a_near_miss_is_placed_again_and_the_best_is_kept(monkeypatch, spee
     report, folder = _route_for_clock(flow, Report(Area(), clock_mhz=40), [], 5)
     assert seeds == tried
     assert (report.seed, report.fmax_mhz, folder.name) == (kept, speeds[kept - 5], str(kept))
+
+
+def test_a_silent_crash_of_yosys_is_explained_by_its_log(tmp_path, monkeypatch):
+    crashes = tmp_path / "crashes"
+    crashes.write_text("#!/bin/sh\necho 'ERROR: Assert failed' > yosys.log\nexit 1\n")
+    crashes.chmod(0o755)
+    monkeypatch.setenv("YOSYS", str(crashes))
+    with pytest.raises(ToolError, match="status 1:\nERROR: Assert failed"):
+        run_yosys(tmp_path, "")
+
+
+@pytest.mark.slow
+def test_a_part_with_an_array_as_its_output_is_measured():
+    m, array, totals = Module(), MacArray(2), Signal(38)
+    m.submodules.array = array
+    m.d.sync += totals.eq(array.totals)
+    inputs = [array.inputs.as_value(), array.weights.as_value(), array.push, array.swap]
+    files = {"top.il": rtlil.convert(m, ports=[*inputs, totals])}
+    report = Flow(load_board("ulx3s").family, None, files).measure(parts=True)
+    assert report.area.dsps == report.parts["array"].dsps == 16
 
 
 CROWDED_ROUTER = """#!/bin/sh
