@@ -8,6 +8,7 @@ from pathlib import Path
 from coosca.errors import CooscaError
 from coosca.software.elf import MAGIC, parse_elf, read_file
 from coosca.software.program import Program
+from coosca.software.raw_code import check_is_code
 from coosca.system.platform import Platform
 
 OPENSBI = Path("/usr/lib/riscv64-linux-gnu/opensbi/generic/fw_dynamic.bin")
@@ -94,6 +95,8 @@ def _firmware_image(path: Path | None, platform: Platform) -> bytes:
         program = parse_elf(image, str(path))
         program.check(platform, force=True)
         image = flat_image(program)
+    else:
+        check_is_code(image, path or OPENSBI)
     if len(image) > KERNEL_OFFSET:
         raise CooscaError(
             f"{path} is larger than the 2 MiB that lie below the kernel. Use firmware without "

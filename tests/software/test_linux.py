@@ -1,5 +1,7 @@
+import bz2
 import gzip
 import hashlib
+import lzma
 import os
 import pty
 import select
@@ -65,6 +67,11 @@ def test_missing_packages_give_the_install_line(monkeypatch):
         (lambda folder: write(folder, "k.gz", gzip.compress(bytes(999))[:-9]), "truncated"),
         (lambda folder: kernel_at(0x80000000, folder), "linked at 0x80000000.*`coosca run`"),
         (lambda folder: write(folder, "k.gz", gzip.compress(bytes(15 << 20))), "Give it more"),
+        (lambda folder: write(folder, "k.xz", lzma.compress(bytes(999))), "xz.*Unpack"),
+        (lambda folder: write(folder, "k.bz2", bz2.compress(bytes(999))), "bzip2.*Unpack"),
+        (lambda folder: write(folder, "k.gz", gzip.compress(Archive(999).finish())), "initramfs"),
+        (lambda folder: write(folder, "vmlinuz", bytes(0x202) + b"HdrS"), "an x86 kernel"),
+        (lambda folder: write(folder, "k.S", "\ufeff# 内核\r\nnop\r\n".encode()), "is text"),
     ],
 )
 def test_bad_kernels(tmp_path, kernel, message):
@@ -72,6 +79,15 @@ def test_bad_kernels(tmp_path, kernel, message):
     soc = design("standard").with_devices(Ram(16 << 20))
     with pytest.raises(CooscaError, match=message):
         linux_boot(soc, kernel=kernel(tmp_path), firmware=own, initramfs=own)
+
+
+def test_raw_code_is_taken_as_a_kernel_and_as_firmware_but_text_is_not(tmp_path):
+    code, text = write(tmp_path, "code", b"\x01\xa0"), write(tmp_path, "notes", b"to do")
+    soc = design("standard")
+    images = linux_boot(soc, kernel=code, firmware=code, initramfs=text).images
+    assert images[0x80000000] == images[0x80200000] == b"\x01\xa0"
+    with pytest.raises(CooscaError, match="notes is text"):
+        linux_boot(soc, kernel=code, firmware=text, initramfs=text)
 
 
 def test_bad_files_to_add(tmp_path):
@@ -153,6 +169,15 @@ def test_own_kernel_firmware_and_files(debian, tmp_path):
 
     assert b"own init" in output(kernel=packed)
     assert output(kernel=build_kernel() / "vmlinux", command="ls /init") == b"/init\n"
+
+
+@pytest.mark.slow
+def test_a_panic_ends_the_run(debian, tmp_path):
+    soc = design("standard")
+    settings = vars(linux_boot(soc, command="true", initramfs=write(tmp_path, "bad", b"no cpio")))
+    result = run(soc, None, simulator="reference", max_cycles=200_000_000, **settings)
+    assert b"Kernel panic" in result.output
+    assert result.status == 124 and result.cycles < 100_000_000
 
 
 @pytest.mark.slow

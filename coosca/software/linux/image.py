@@ -16,6 +16,7 @@ from coosca.software.linux.initramfs import Archive
 from coosca.software.linux.kernel import build_kernel
 from coosca.software.linux.packages import require_packages
 from coosca.software.linux.userland import compile_for_linux
+from coosca.software.raw_code import check_is_code
 from coosca.system import Platform, SoC
 from coosca.system.devices.uart import BAUD
 from coosca.tools import shipped
@@ -75,6 +76,8 @@ def linux_boot(
     # Every quick refusal comes before the first slow build.
     for path in filter(None, given.values()):
         read_file(path)
+    address = platform.ram.base + KERNEL_OFFSET
+    own_kernel = _read_kernel(kernel, address) if kernel else None
     require_packages(part for part, path in given.items() if not path)
     archive = Archive(limit=platform.ram.size // 3)
     archive.add_console()
@@ -83,6 +86,7 @@ def linux_boot(
 
     # Given no speed, Linux would drop a board's serial line to 9600 baud.
     arguments = [f"console=ttyS0,{BAUD}", *(["quiet"] if command is not None else [])]
+    arguments += ["panic=-1"]  # Otherwise a panic spins, and the run never ends.
     # A user's own files keep their own init, unless there is a command to run.
     uses_our_init = command is not None or not initramfs
     if uses_our_init:
@@ -103,8 +107,7 @@ def linux_boot(
             }
         )
 
-    address = platform.ram.base + KERNEL_OFFSET
-    image, size, entry = _read_kernel(kernel or build_kernel() / "Image", address)
+    image, size, entry = own_kernel or _read_kernel(build_kernel() / "Image", address)
     quiet = command is not None
     boot = lay_out(
         platform, firmware, entry, address + size, device_tree, initramfs=files, quiet=quiet
@@ -147,6 +150,8 @@ def _read_kernel(path: Path, address: int) -> tuple[bytes, int, int]:
                 f"{path} is linked at {lowest:#x}, but a kernel under OpenSBI goes at "
                 f"{address:#x}. For one that needs no firmware, use `coosca run`."
             )
+    else:
+        check_is_code(image, path)
     return image, max(len(image), _declared_size(image) or 0), address + offset
 
 
