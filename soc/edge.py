@@ -1,5 +1,7 @@
 """`standard` with the int8 accelerator. docs/edge.md describes it."""
 
+from typing import Literal
+
 from standard import design as standard
 
 from coosca.neural import with_accelerator
@@ -15,6 +17,13 @@ def design(
     cache_line: int = 64,
     ram_size: int = 128 << 20,
     memory_latency: int = 20,
+    replacement: Literal["random", "round_robin", "lru"] = "random",
+    tlb_entries: int = 32,
+    pmp_entries: int = 8,
+    supervisor: bool = True,
+    sv39: bool = True,
+    accessed_dirty: bool = False,
+    bitmanip: bool = False,
 ) -> SoC:
     soc = standard(
         cache_size=cache_size,
@@ -22,5 +31,12 @@ def design(
         cache_line=cache_line,
         ram_size=ram_size,
         memory_latency=memory_latency,
+        replacement=replacement,
+        tlb_entries=tlb_entries,
+        pmp_entries=pmp_entries,
+        supervisor=supervisor,
+        sv39=sv39,
+        accessed_dirty=accessed_dirty,
+        bitmanip=bitmanip,
     )
     return with_accelerator(soc, macs=macs, scratchpad=scratchpad, packed=packed)

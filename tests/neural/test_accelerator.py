@@ -67,6 +67,13 @@ def test_a_bad_size_is_refused(option, value):
         load_design("edge", {option: value})
 
 
+def test_edge_has_the_options_of_standard():
+    standard, edge = (load_design(name, {}).origin.options for name in ("standard", "edge"))
+    assert standard.items() <= edge.items()
+    hart = load_design("edge", {"accessed_dirty": True, "bitmanip": True}).platform.hart
+    assert hart.updates_accessed_dirty and "zbb" in hart.extensions
+
+
 def test_a_core_that_cannot_work_with_it_is_refused():
     with pytest.raises(DesignError, match="xlen=64"):
         with_accelerator(load_design("tiny", {}))
