@@ -2,6 +2,7 @@
    simulation with that one's status. */
 #include <coosca/devices.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -84,7 +85,14 @@ static void finish(int status) {
     reboot(RB_POWER_OFF);
 }
 
+static void shut_down(int number) {
+    (void)number;
+    finish(0);
+}
+
 int main(void) {
+    signal(SIGUSR1, shut_down); /* from halt */
+    signal(SIGUSR2, shut_down); /* from poweroff */
     mount("proc", "/proc", "proc", 0, NULL);
     mount("dev", "/dev", "devtmpfs", 0, NULL);
     chdir("/root");

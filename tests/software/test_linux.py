@@ -172,6 +172,15 @@ def test_own_kernel_firmware_and_files(debian, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("command", ["poweroff", "halt"])
+def test_the_usual_commands_switch_off(debian, command):
+    soc = design("standard")
+    settings = vars(linux_boot(soc, command=f"echo before; {command}; sleep 9; echo after; exit 1"))
+    result = run(soc, None, simulator="reference", **settings)
+    assert (result.status, result.output) == (0, b"before\n")
+
+
+@pytest.mark.slow
 def test_a_panic_ends_the_run(debian, tmp_path):
     soc = design("standard")
     settings = vars(linux_boot(soc, command="true", initramfs=write(tmp_path, "bad", b"no cpio")))
