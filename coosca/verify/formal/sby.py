@@ -73,6 +73,7 @@ def _simplify(yosys: Tool, folder: Path, problem: Problem) -> None:
         "memory_collect",
         *(f"cutpoint {selection}" for selection in problem.forgotten),
         "flatten -noscopeinfo",
+        "opt_clean",  # or `opt` may stop at the initial value of a register with constant bits
         "opt -fast",
         "write_rtlil proof.il",
     ]
