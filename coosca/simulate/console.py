@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 _CHUNK = 4096
+_REMEMBERED = 8192
 
 
 class Console:
@@ -24,7 +25,9 @@ class Console:
     ) -> None:
         self.captured = bytearray()
         self.line_is_open = False
-        self._echo, self._awaited, self._recent = echo, marker, b""
+        self.recent = b""
+        """The end of what was printed, also when it is not captured."""
+        self._echo, self._awaited = echo, marker
         self._hide_marker, self._end = hide_marker, end
         self._stream = _standard_input() if input is None else None
         self._ready = (input or b"") + end if self._stream is None else b""
@@ -37,11 +40,10 @@ class Console:
     def write(self, data: bytes) -> None:
         if not data:
             return
-        if self._awaited:
-            self._recent = self._recent[-len(self._awaited) :] + data
-            if self._awaited in self._recent:
-                data = data.replace(self._awaited, b"", 1) if self._hide_marker else data
-                self._awaited = b""
+        self.recent = self.recent[-_REMEMBERED:] + data
+        if self._awaited and self._awaited in self.recent:
+            data = data.replace(self._awaited, b"", 1) if self._hide_marker else data
+            self._awaited = b""
         self.line_is_open = not data.endswith(b"\n") if data else self.line_is_open
         if self._echo:
             sys.stdout.buffer.write(data)

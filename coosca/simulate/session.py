@@ -20,6 +20,7 @@ _OTHER_HALF_CYCLES = 200
 _INPUT_AHEAD = 4096
 _WAVE_CYCLES = 200
 _NAP_SECONDS = 0.02
+_PANIC = b"Kernel panic - not syncing"
 
 
 class Session:
@@ -114,7 +115,10 @@ class Session:
         """Spares the host's processor while the program waits for a key."""
         status = self.machine.status
         may_wake = status.listening and self.console.live
-        if stop is Stop.IDLE:
+        if stop is Stop.IDLE and _PANIC in self.console.recent:
+            # Its UART still listens, but no key will help.
+            self.end("timeout", report=lambda: "The core is stuck: Linux has panicked.")
+        elif stop is Stop.IDLE:
             if not self._feed(_NAP_SECONDS if may_wake else 0) and not may_wake:
                 self.end("timeout", report=self._report.asleep)
         elif may_wake and skipped > self._slice and not status.pending_input:

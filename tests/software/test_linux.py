@@ -181,12 +181,16 @@ def test_the_usual_commands_switch_off(debian, command):
 
 
 @pytest.mark.slow
-def test_a_panic_ends_the_run(debian, tmp_path):
-    soc = design("standard")
-    settings = vars(linux_boot(soc, command="true", initramfs=write(tmp_path, "bad", b"no cpio")))
-    result = run(soc, None, simulator="reference", max_cycles=200_000_000, **settings)
-    assert b"Kernel panic" in result.output
-    assert result.status == 124 and result.cycles < 100_000_000
+def test_a_panic_ends_the_run_though_input_may_still_come(debian):
+    fill = "echo -1000 > /proc/self/oom_score_adj; head -c 50000000 /dev/zero > big"
+    command = [sys.executable, "-m", "coosca", *ON_REFERENCE, "--set", "ram_size=16MiB"]
+    reader, writer = os.pipe()
+    with open(reader) as idle_input, open(writer, "w"):
+        done = subprocess.run(
+            [*command, "--run", fill], stdin=idle_input, capture_output=True, timeout=300
+        )
+    assert done.returncode == 124
+    assert b"deadlocked on memory" in done.stdout and b"Linux has panicked" in done.stderr
 
 
 @pytest.mark.slow
