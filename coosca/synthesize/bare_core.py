@@ -1,5 +1,6 @@
 """Area and clock of the core alone, for comparing designs with each other and with other cores."""
 
+import math
 from dataclasses import replace
 
 from coosca.export.netlist import explaining_faults, prepare
@@ -14,7 +15,7 @@ from coosca.system.blame import blaming_the_design
 _CHIP = ("--85k", "--package", "CABGA381", "--speed", "6", "--out-of-context")
 _GOAL_MHZ = 50
 # The tools' defaults, unlike a board's build, as other cores' figures are measured with those.
-_FAMILY = replace(ECP5, synthesis="synth_ecp5 -top top", spread=False)
+_FAMILY = replace(ECP5, synthesis="synth_ecp5 -top top", spread_above=math.inf)
 
 
 def measure_core(soc: SoC, *, seed: int = 1, route: bool = True, parts: bool = True) -> Report:

@@ -1,5 +1,6 @@
 """What differs between FPGA families: the commands, and the names of their cells."""
 
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -23,8 +24,8 @@ class Family:
     """None where only the vendor's tools can route."""
     packer: str = ""
     bitstream: str = ""
-    spread: bool = False
-    """Whether its nextpnr can spread a design over the whole chip."""
+    spread_above: float = math.inf
+    """A design of more LUTs is spread over the chip. A smaller one is faster tightly placed."""
 
     def area(self, counts: Mapping[str, int]) -> Area:
         total = Area()
@@ -94,7 +95,7 @@ ECP5 = Ecp5(
     nextpnr="nextpnr-ecp5",
     packer="ecppack",
     bitstream="top.bit",
-    spread=True,
+    spread_above=18_000,
 )
 ICE40 = Ice40(
     "synth_ice40 -top top -dsp",

@@ -54,12 +54,13 @@ class Flow:
         nextpnr, netlist = self.family.nextpnr, self.synthesise() / "top.json"
         arguments = [*options, "--json", "top.json", "--freq", f"{mhz:g}"]
         arguments += ["--timing-allow-fail", "--report", "report.json", "-l", "nextpnr.log"]
+        spread = report.area.luts > self.family.spread_above
 
         def build(folder: Path) -> None:
             self._write_files(folder)
             shutil.copy(netlist, folder)
             try:
-                place_and_route(folder, nextpnr, arguments, seed, spread=self.family.spread)
+                place_and_route(folder, nextpnr, arguments, seed, spread=spread)
             except ToolError:
                 if not any(used > 0.8 * limit for used, limit in self._usage(folder).values()):
                     raise
@@ -68,7 +69,7 @@ class Flow:
                     raise
             (folder / "top.json").unlink()
 
-        key = identity(nextpnr), arguments, seed, self.family.spread, netlist, self.files
+        key = identity(nextpnr), arguments, seed, spread, netlist, self.files
         folder = cached("routing", key, build)
         usage = self._usage(folder)
         placed: Counter[str] = Counter()

@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from coosca.synthesize import Area, Report, flow
+from coosca.synthesize.families import ECP5
 from coosca.synthesize.routing import PATIENCE, place_and_route
 from coosca.tools import ToolError
 
@@ -56,6 +58,18 @@ def test_one_attempt_is_enough_while_it_makes_progress(attempts, spread, options
 @pytest.mark.parametrize("trouble", [ROUTER_STUCK, TOO_LARGE, NO_ROOM, FAILS])
 def test_spreading_gives_way_to_the_default_placer(attempts, trouble):
     assert attempts(trouble, FINISHES, spread=True) == [SPREAD, TIGHT]
+
+
+@pytest.mark.parametrize(("luts", "spread"), [(15_263, False), (24_939, True)])
+def test_only_a_large_design_is_spread(tmp_path, monkeypatch, luts, spread):
+    chosen = []
+    (tmp_path / "top.json").write_text("{}")
+    monkeypatch.setenv("COOSCA_CACHE", str(tmp_path))
+    monkeypatch.setattr(flow.Flow, "synthesise", lambda _: tmp_path)
+    monkeypatch.setattr(flow, "place_and_route", lambda *_, spread: chosen.append(spread))
+    monkeypatch.setattr(flow, "_explain_overflow", lambda *_: "not routed")
+    flow.Flow(ECP5, None, {}).route(Report(Area(luts=luts)), [], 40, seed=1)
+    assert chosen == [spread]
 
 
 def test_an_error_that_both_placers_meet_is_reported(attempts):
