@@ -11,7 +11,7 @@ from coosca.errors import CooscaError
 from coosca.measure.bench import Score, score_of
 from coosca.simulate.compiler import find_compiler
 from coosca.software import Program
-from coosca.synthesize.families import ECP5
+from coosca.synthesize.families import PLAIN_ECP5
 from coosca.synthesize.flow import Flow
 from coosca.tools import ToolError, cached, run_tool, shipped, working
 
@@ -69,7 +69,7 @@ class Rocket:
 
     def flow(self) -> Flow:
         """Synthesis of its core with the caches, as `measure_core` does ours."""
-        family = replace(ECP5, synthesis="synth_ecp5 -top RocketTile\nrename RocketTile top")
+        family = replace(PLAIN_ECP5, synthesis="synth_ecp5 -top RocketTile\nrename RocketTile top")
         return Flow(family, None, {"rocket.v": "".join(f.read_text() for f in self.sources())})
 
 

@@ -1,11 +1,8 @@
 """Area and clock of the core alone, for comparing designs with each other and with other cores."""
 
-import math
-from dataclasses import replace
-
 from coosca.export.netlist import explaining_faults, prepare
 from coosca.export.tops import CoreTop
-from coosca.synthesize.families import ECP5
+from coosca.synthesize.families import PLAIN_ECP5
 from coosca.synthesize.flow import Flow
 from coosca.synthesize.report import Report
 from coosca.synthesize.rtlil import to_rtlil
@@ -14,8 +11,6 @@ from coosca.system.blame import blaming_the_design
 
 _CHIP = ("--85k", "--package", "CABGA381", "--speed", "6", "--out-of-context")
 _GOAL_MHZ = 50
-# The tools' defaults, unlike a board's build, as other cores' figures are measured with those.
-_FAMILY = replace(ECP5, synthesis="synth_ecp5 -top top", spread_above=math.inf)
 
 
 def measure_core(soc: SoC, *, seed: int = 1, route: bool = True, parts: bool = True) -> Report:
@@ -31,7 +26,7 @@ def core_flow(soc: SoC) -> Flow:
     with blaming_the_design(), explaining_faults():
         design = prepare(top, "top", top.ports)
         text = to_rtlil(design)
-    return Flow(_FAMILY, design, {"top.il": text})
+    return Flow(PLAIN_ECP5, design, {"top.il": text})
 
 
 def measure_flow(flow: Flow, *, seed: int, route: bool = True, parts: bool = True) -> Report:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from amaranth import vendor
@@ -97,6 +97,8 @@ ECP5 = Ecp5(
     bitstream="top.bit",
     spread_above=18_000,
 )
+# The tools' defaults, unlike a board's build, as other cores' figures are measured with those.
+PLAIN_ECP5 = replace(ECP5, synthesis="synth_ecp5 -top top", spread_above=math.inf)
 ICE40 = Ice40(
     "synth_ice40 -top top -dsp",
     cells={"SB_LUT4": _LUT, "SB_DFF.*": _FLIP_FLOP, "SB_(SP)?RAM.*": _RAM, "SB_MAC16": _DSP},
