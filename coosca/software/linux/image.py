@@ -74,10 +74,9 @@ def linux_boot(
         raise CooscaError(f"The kernel's arguments are over {_LONGEST_KERNEL_ARGUMENTS} bytes.")
     given = {"firmware": firmware, "kernel": kernel, "initramfs": initramfs}
     # Every quick refusal comes before the first slow build.
-    for path in filter(None, given.values()):
-        read_file(path)
+    contents = {part: read_file(path) for part, path in given.items() if path}
     address = platform.ram.base + KERNEL_OFFSET
-    own_kernel = _read_kernel(kernel, address) if kernel else None
+    own_kernel = _kernel_image(contents["kernel"], kernel, address) if kernel else None
     require_packages(part for part, path in given.items() if not path)
     archive = Archive(limit=platform.ram.size // 3)
     archive.add_console()
@@ -94,7 +93,7 @@ def linux_boot(
         arguments += ["rdinit=/coosca/init"]
     if not initramfs:
         archive.add_busybox()
-    theirs = read_file(initramfs) if initramfs else b""
+    theirs = contents.get("initramfs", b"")
     # The kernel unpacks one archive after another, each at a multiple of four.
     files = theirs + bytes(-len(theirs) % 4) + archive.finish()
 
@@ -107,7 +106,7 @@ def linux_boot(
             }
         )
 
-    image, size, entry = own_kernel or _read_kernel(build_kernel() / "Image", address)
+    image, size, entry = own_kernel or _built_kernel(address)
     quiet = command is not None
     boot = lay_out(
         platform, firmware, entry, address + size, device_tree, initramfs=files, quiet=quiet
@@ -130,9 +129,14 @@ def _add_init(archive: Archive, platform: Platform, command: str | None, termina
         archive.add("coosca/piped", stat.S_IFREG | 0o644)
 
 
-def _read_kernel(path: Path, address: int) -> tuple[bytes, int, int]:
+def _built_kernel(address: int) -> tuple[bytes, int, int]:
+    path = build_kernel() / "Image"
+    return _kernel_image(read_file(path), path, address)
+
+
+def _kernel_image(image: bytes, path: Path, address: int) -> tuple[bytes, int, int]:
     """The image, the memory that it takes, and its entry point when it is put at `address`."""
-    image, offset = read_file(path), 0
+    offset = 0
     if image.startswith(_GZIP):
         try:
             unpacker = zlib.decompressobj(wbits=31)
