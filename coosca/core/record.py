@@ -36,6 +36,14 @@ class RetirementPort(wiring.Signature):
                 "rd_value": Out(xlen),
                 "rd2": Out(5),  # rs1, when the instruction writes that too; else 0
                 "rd2_value": Out(xlen),
+                # The floating-point registers. With F alone, the upper halves are zero.
+                "frs1_value": Out(64),
+                "frs2_value": Out(64),
+                "frs3_value": Out(64),
+                "writes_frd": Out(1),
+                "frd": Out(5),
+                "frd_value": Out(64),
+                "fflags": Out(5),  # those that this instruction raised
                 "load": Out(1),  # an AMO both loads and stores; a failed SC does neither
                 "store": Out(1),
                 "address": Out(32),  # physical

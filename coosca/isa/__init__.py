@@ -2,6 +2,7 @@
 
 from coosca.isa.assembly import REGISTER_NAMES, decode, disassemble
 from coosca.isa.compressed import expand
+from coosca.isa.floating import FLOAT_REGISTER_NAMES
 from coosca.isa.hart import Hart
 from coosca.isa.instruction import (
     CUSTOM_0,
@@ -24,6 +25,7 @@ __all__ = [
     "CUSTOM_1",
     "CUSTOM_2",
     "CUSTOM_3",
+    "FLOAT_REGISTER_NAMES",
     "REGISTER_NAMES",
     "Cause",
     "Hart",

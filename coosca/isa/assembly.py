@@ -2,7 +2,7 @@
 
 import re
 
-from coosca.isa import syntax
+from coosca.isa import floating, syntax
 from coosca.isa.compressed import expand
 from coosca.isa.extensions import STANDARD, at_width
 from coosca.isa.hart import Hart
@@ -15,6 +15,7 @@ REGISTER_NAMES = (
     *(f"s{n}" for n in range(2, 12)),
     *(f"t{n}" for n in range(3, 7)),
 )
+_BANKS = {syntax.INTEGER_BANK: REGISTER_NAMES, floating.BANK: floating.FLOAT_REGISTER_NAMES}
 
 
 def widen(word: int, xlen: int) -> int:
@@ -36,6 +37,7 @@ def disassemble(word: int, hart: Hart, pc: int = 0) -> str:
         return f".word {word:#010x}" if word & 3 == 3 else f".half {word & 0xFFFF:#06x}"
     word = widen(word, hart.xlen)
     immediate, csr = instruction.immediate.extract(word), word >> 20
+    rounds = floating.has_rounding_mode(instruction)
     operands = {
         "shamt": str(immediate & 63),
         "uimm": str(word >> 15 & 31),
@@ -48,7 +50,15 @@ def disassemble(word: int, hart: Hart, pc: int = 0) -> str:
         if not syntax.is_register(name):
             return operands.get(name, str(immediate))
         bank, number = syntax.bank_of(name), syntax.number_in(word, name)
-        return REGISTER_NAMES[number] if bank == syntax.INTEGER_BANK else f"{bank}{number}"
+        return _BANKS[bank][number] if bank in _BANKS else f"{bank}{number}"
 
-    text = re.sub(r"(\w+)!?", lambda found: spell(found[1]), instruction.syntax)
-    return f"{instruction.name} {text}".rstrip()
+    form = instruction.syntax.removesuffix(", rm") if rounds else instruction.syntax
+    text = re.sub(r"(\w+)!?", lambda found: spell(found[1]), form)
+    return f"{instruction.name} {text}{_rounding(instruction, word) if rounds else ''}".rstrip()
+
+
+def _rounding(instruction: Instruction, word: int) -> str:
+    """The last operand, unless it is what an assembler chooses when given none."""
+    mode, names = word >> 12 & 7, {int(each): each.name.lower() for each in floating.Rounding}
+    usual = floating.Rounding.RNE if instruction in floating.EXACT else floating.Rounding.DYN
+    return "" if mode == usual else f", {names.get(mode, mode)}"

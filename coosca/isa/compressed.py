@@ -1,8 +1,9 @@
 """The C extension: each 16-bit encoding, and the 32-bit instruction that it stands for."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from coosca.isa import base
+from coosca.isa import base, floating
 from coosca.isa.instruction import Instruction
 
 
@@ -37,6 +38,8 @@ class Form:
     """For bits 12 down to 2, which bit of the immediate each one is, or `.` for none."""
     signed: bool = False
     xlen: int | None = None
+    needs: str | None = None
+    """The extension, beside C, that it exists with."""
 
     @property
     def immediate_bits(self) -> dict[int, int]:
@@ -58,6 +61,23 @@ _BRANCH = "8 4 3 . . . 7 6 2 1 5"
 # The first form that matches counts, so each special case stands before its general one.
 # fmt: off
 FORMS = [
+    Form("c.fld",      "001 -------- --- 00", floating.FLD, SHORT_2, SHORT_7, 0, _DOUBLE,
+         needs="d"),
+    Form("c.fsd",      "101 -------- --- 00", floating.FSD, 0, SHORT_7, SHORT_2, _DOUBLE,
+         needs="d"),
+    Form("c.fldsp",    "001 - ----- ----- 10", floating.FLD, FULL_7, SP, 0, "5 . . . . . 4 3 8 7 6",
+         needs="d"),
+    Form("c.fsdsp",    "101 ------ ----- 10", floating.FSD, 0, SP, FULL_2, "5 4 3 8 7 6 . . . . .",
+         needs="d"),
+    Form("c.flw",      "011 -------- --- 00", floating.FLW, SHORT_2, SHORT_7, 0, _WORD,
+         xlen=32, needs="f"),
+    Form("c.fsw",      "111 -------- --- 00", floating.FSW, 0, SHORT_7, SHORT_2, _WORD,
+         xlen=32, needs="f"),
+    Form("c.flwsp",    "011 - ----- ----- 10", floating.FLW, FULL_7, SP, 0, "5 . . . . . 4 3 2 7 6",
+         xlen=32, needs="f"),
+    Form("c.fswsp",    "111 ------ ----- 10", floating.FSW, 0, SP, FULL_2, "5 4 3 2 7 6 . . . . .",
+         xlen=32, needs="f"),
+
     Form("reserved",   "000 00000000 --- 00", None),
     Form("c.addi4spn", "000 -------- --- 00", base.ADDI, SHORT_2, SP, 0, "5 4 9 8 7 6 2 3 . . ."),
     Form("c.lw",       "010 -------- --- 00", base.LW, SHORT_2, SHORT_7, 0, _WORD),
@@ -107,13 +127,14 @@ FORMS = [
 # fmt: on
 
 
-def forms_at(xlen: int) -> list[Form]:
-    return [form for form in FORMS if form.xlen in (None, xlen)]
+def forms_at(xlen: int, extensions: Collection[str] = ()) -> list[Form]:
+    """The forms of a hart with this register width and these other extensions."""
+    return [f for f in FORMS if f.xlen in (None, xlen) and f.needs in (None, *extensions)]
 
 
 def expand(halfword: int, xlen: int) -> int | None:
-    """The 32-bit instruction that `halfword` stands for, or None when it is illegal."""
-    form = next((form for form in forms_at(xlen) if form.matches(halfword)), None)
+    """The 32-bit instruction that `halfword` stands for, or None when no hart has it."""
+    form = next((form for form in forms_at(xlen, ("f", "d")) if form.matches(halfword)), None)
     if form is None or form.expansion is None:
         return None
     bits = form.immediate_bits

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from coosca.isa import atomic, base, bitmanip, multiply
+from coosca.isa import atomic, base, bitmanip, floating, multiply
 from coosca.isa.instruction import Instruction
 
 CBO_INVAL = Instruction("cbo.inval", 0xFFF07FFF, 0x0000200F, "(rs1)")
@@ -13,6 +13,8 @@ EXTENSIONS: dict[str, Sequence[Instruction]] = {
     "i": base.BASE,
     "m": [*multiply.MULTIPLICATIONS, *multiply.DIVISIONS],
     "a": atomic.ATOMICS,
+    "f": floating.SINGLE,
+    "d": floating.DOUBLE,
     "zicbom": [CBO_INVAL, CBO_CLEAN, CBO_FLUSH],
     "zicsr": base.CSR_ACCESSES,
     "zifencei": [base.FENCE_I],

@@ -36,6 +36,11 @@ class Hart:
         return "".join(letter for letter in _LETTER_ORDER if letter in self.extensions)
 
     @property
+    def flen(self) -> int:
+        """The bits in a floating-point register, or 0 when there are none."""
+        return 64 if "d" in self.extensions else 32 if "f" in self.extensions else 0
+
+    @property
     def isa(self) -> str:
         """The ISA string, such as `rv64imac_zicntr_zicsr_zifencei`."""
         named = sorted(

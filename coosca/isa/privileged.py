@@ -44,6 +44,9 @@ class Interrupt(IntEnum):
 class CSR(IntEnum):
     """The numbers of the standard control and status registers."""
 
+    FFLAGS = 0x001
+    FRM = 0x002
+    FCSR = 0x003
     SSTATUS = 0x100
     SIE = 0x104
     STVEC = 0x105

@@ -15,6 +15,10 @@ struct Retirement {
     uint64_t rs3_value = {};
     uint64_t rd_value = {};
     uint64_t rd2_value = {};
+    uint64_t frs1_value = {};
+    uint64_t frs2_value = {};
+    uint64_t frs3_value = {};
+    uint64_t frd_value = {};
     uint64_t load_value = {};
     uint64_t store_value = {};
     uint64_t csr_value = {};
@@ -27,12 +31,15 @@ struct Retirement {
     uint8_t cause = {};
     uint8_t rd = {};
     uint8_t rd2 = {};
+    uint8_t frd = {};
+    uint8_t fflags = {};
     uint8_t size = {};
     uint8_t rs1 = {};
     uint8_t rs2 = {};
     uint8_t rs3 = {};
     bool trap = {};
     bool interrupt = {};
+    bool writes_frd = {};
     bool load = {};
     bool store = {};
     bool csr_changed = {};
@@ -60,6 +67,13 @@ struct Retirement {
     DO(rd_value) \
     DO(rd2) \
     DO(rd2_value) \
+    DO(frs1_value) \
+    DO(frs2_value) \
+    DO(frs3_value) \
+    DO(writes_frd) \
+    DO(frd) \
+    DO(frd_value) \
+    DO(fflags) \
     DO(load) \
     DO(store) \
     DO(address) \

@@ -8,7 +8,7 @@ from itertools import product
 import pytest
 from elftools.elf.elffile import ELFFile
 
-from coosca.isa import CSR, CSR_NAMES, Hart, decode, disassemble, expand
+from coosca.isa import CSR, CSR_NAMES, Hart, decode, disassemble, expand, floating
 from coosca.isa.extensions import STANDARD, at_width
 from coosca.software.toolchain import zig_path
 from coosca.tools import run_tool
@@ -21,7 +21,7 @@ def assemble(tmp_path, xlen):
     def words(lines, *, compressed=False):
         source, output = tmp_path / "test.s", tmp_path / "test.o"
         source.write_text("\n".join([".option norelax", *lines, ""]))
-        march = f"-march=rv{xlen}ima{'c' * compressed}_zicbom_zicsr_zifencei_zba_zbb_zbs"
+        march = f"-march=rv{xlen}imafd{'c' * compressed}_zicbom_zicsr_zifencei_zba_zbb_zbs"
         target = f"--target=riscv{xlen}-unknown-elf"
         run_tool([zig_path(), "clang", target, march, "-w", "-c", source, "-o", output])
         with output.open("rb") as file:
@@ -51,6 +51,8 @@ def test_each_instruction_assembles_back_from_its_disassembly(assemble, xlen):
         if "csr" in instruction.syntax:  # Its names are tested below.
             free, fixed = free & 0xFFFFF, fixed | CSR.MSCRATCH << 20
         for bits in [0, 0xFFFF_FFFF, *(chance.getrandbits(32) for _ in range(20))]:
+            if floating.has_rounding_mode(instruction) and bits >> 12 & 7 in (5, 6):
+                continue  # reserved
             words.append(fixed | bits & free)
             assert decode(words[-1], Hart(xlen, frozenset())) is instruction
     lines = [assembly(word, xlen) for word in words]
@@ -89,6 +91,12 @@ def compressed_forms(xlen):
             yield f"c.{plain}", plain, short, range(0, 32 * size, size), short
             stack = range(0, 64 * size, size)
             yield f"c.{name}sp {{}}, {{}}({{}})", plain, registers, stack, ["sp"]
+    floats = [f"f{number}" for number in range(32)]
+    for kind, size in [("d", 8), ("w", 4)][: 64 // xlen]:
+        for name in (f"fl{kind}", f"fs{kind}"):
+            plain, stack = name + " {}, {}({})", range(0, 64 * size, size)
+            yield f"c.{plain}", plain, floats[8:16], range(0, 32 * size, size), short
+            yield f"c.{name}sp {{}}, {{}}({{}})", plain, floats, stack, ["sp"]
     for name in ("beq", "bne"):
         yield f"c.{name}z {{}}, . + {{}}", name + " {}, x0, . + {}", short, range(-256, 256, 2)
     yield "c.j . + {}", "jal x0, . + {}", offsets

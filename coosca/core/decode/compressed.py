@@ -1,5 +1,6 @@
 """The C extension: turns each 16-bit instruction into the 32-bit one that it stands for."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from amaranth import Cat, Const, Module, Signal, Value
@@ -24,18 +25,18 @@ class Compressed(Brick):
         port = self.core.find(FetchPort)
         stage = port.instruction_stage if port else self.core.stage(Fetch)
         halfword = stage[INSTRUCTION][:16]
-        expanded = expand(m, halfword, self.xlen)
+        expanded = expand(m, halfword, self.xlen, self.core.hart.extensions)
         m.d.comb += stage.amend(HALFWORD, halfword)
         with m.If(halfword[:2] != 0b11):
             m.d.comb += stage.amend(COMPRESSED, 1)
             m.d.comb += stage.amend(INSTRUCTION, expanded)
 
 
-def expand(m: Module, halfword: Value, xlen: int) -> Signal:
+def expand(m: Module, halfword: Value, xlen: int, extensions: Collection[str] = ()) -> Signal:
     """The expander. An illegal halfword becomes 0, which is illegal at 32 bits too."""
     expanded = Signal(32)
     with m.Switch(halfword):
-        for form in forms_at(xlen):
+        for form in forms_at(xlen, extensions):
             with m.Case(form.pattern):
                 m.d.comb += expanded.eq(_rewire(form, halfword))
     return expanded
