@@ -1,4 +1,4 @@
-"""The on-chip bus, its arbiter and decoder, and the bridge to AXI4."""
+"""The on-chip bus, its arbiter and decoder, and the bridges to AXI4 and Wishbone."""
 
 from coosca.bus.arbiter import Arbiter
 from coosca.bus.axi import Axi4, Axi4Bridge
@@ -8,6 +8,7 @@ from coosca.bus.region import Region
 from coosca.bus.register_slice import RegisterSlice
 from coosca.bus.signature import ADDRESS_BITS, LONGEST_BURST, Bus
 from coosca.bus.straddle import StraddleAdapter
+from coosca.bus.wishbone import Wishbone, WishboneBridge
 
 __all__ = [
     "ADDRESS_BITS",
@@ -20,5 +21,7 @@ __all__ = [
     "Region",
     "RegisterSlice",
     "StraddleAdapter",
+    "Wishbone",
+    "WishboneBridge",
     "exchange",
 ]
