@@ -13,7 +13,7 @@ from coosca.simulate.native import Status, Stop, Watchpoint
 from coosca.simulate.python_models import PythonModels
 from coosca.system import SoC
 
-PC, FIRST_CSR = 32, 65
+PC, FIRST_FLOAT, FIRST_CSR = 32, 33, 65
 """Registers are numbered as GDB does: x0 to x31, and then these."""
 
 
@@ -82,7 +82,8 @@ class Machine:
         return value.value if self.call.read_register(number, value) else None
 
     def write_register(self, number: int, value: int) -> bool:
-        return self.call.write_register(number, value % (1 << self.hart.xlen))
+        bits = self.hart.flen if FIRST_FLOAT <= number < FIRST_CSR else self.hart.xlen
+        return self.call.write_register(number, value % (1 << bits))
 
     def read_memory(self, address: int, count: int, *, physical: bool = True) -> bytes | None:
         """Memory as the program sees it, with what is still in a cache. None after a fault."""

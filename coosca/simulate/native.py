@@ -42,7 +42,10 @@ def _members(kind: Any, names: str) -> list[tuple[str, Any]]:
 class CustomCall(Structure):
     """What a user's model is given, and what it fills in (sim/reference/config.h)."""
 
-    _fields_ = [("hart", c_void_p), ("operands", u64 * 3), *_members(u64, "result new_rs1")]
+    _fields_ = [
+        *(("hart", c_void_p), ("operands", u64 * 3), *_members(u64, "result new_rs1")),
+        *(("float_operands", u64 * 3), *_members(u64, "float_result new_frs1")),
+    ]
 
 
 class Status(Structure):
@@ -122,7 +125,7 @@ _FUNCTIONS: dict[str, list[Any]] = {  # the result, then the arguments
     "add_extension": [None, _IT, c_char_p],
     "add_csr": [None, _IT, u32],
     "add_lone_instruction": [None, _IT, u32],
-    "add_instruction": [None, _IT, u32, u32, *5 * [c_bool]],
+    "add_instruction": [None, _IT, u32, u32, *5 * [c_bool], u32, c_bool, c_bool],
     "access_for_model": [c_bool, _IT, u64, u32, c_bool, POINTER(u64)],
     "add_region": [None, _IT, c_char_p, u64, u64, c_bool, c_bool, c_bool, u32],
     "set_instruction_model": [None, _IT, RunInstruction],

@@ -9,12 +9,12 @@ from typing import Any
 from coosca.core import RegisterFile
 from coosca.core.model import Memory, MemoryFault
 from coosca.errors import CooscaError
-from coosca.isa import syntax
+from coosca.isa import floating, syntax
 from coosca.simulate import native
 from coosca.system import SoC
 from coosca.system.user_errors import showing_user_lines
 
-_INTEGER_SOURCES = ("rs1", "rs2", "rs3")
+_INTEGER_SOURCES, _FLOAT_SOURCES = ("rs1", "rs2", "rs3"), ("frs1", "frs2", "frs3")
 _BUILT_IN_DEVICES = {"finisher", "clint", "plic", "uart"}
 
 
@@ -65,7 +65,12 @@ class PythonModels:
         for each in hart.custom_instructions:
             uses = [name in each.sources for name in _INTEGER_SOURCES]
             uses += [name in each.destinations for name in ("rd", "rs1")]
-            api.add_instruction(config, each.mask, each.match, *uses)
+            # Without F, a bank that happens to be called `f` is a user's own.
+            floats = sum(1 << n for n, name in enumerate(_FLOAT_SOURCES) if name in each.sources)
+            written = [bool(hart.flen) and name in each.destinations for name in ("frd", "frs1")]
+            api.add_instruction(
+                config, each.mask, each.match, *uses, floats if hart.flen else 0, *written
+            )
         for each in self._soc.core.instructions.keys() - hart.custom_instructions:
             api.add_lone_instruction(config, each.match)  # A core may have part of an extension.
         for device in self._soc.devices:
@@ -78,13 +83,16 @@ class PythonModels:
     def _model_instructions(self) -> None:
         core = self._soc.core
         instructions = core.hart.custom_instructions
-        # The reference has only the integers. Other banks are kept here.
+        # The reference has the standard registers. Other banks are kept here.
         banks = {each.bank.name: each.model_registers for each in core.all(RegisterFile)}
         del banks[syntax.INTEGER_BANK]
+        if core.hart.flen:
+            del banks[floating.BANK]
 
         def run(index: int, word: int, pointer: Any) -> None:
             instruction, call = instructions[index], pointer.contents
             operands = dict(zip(_INTEGER_SOURCES, call.operands, strict=True))
+            operands.update(zip(_FLOAT_SOURCES, call.float_operands, strict=True))
             for name in instruction.sources:
                 if bank := banks.get(syntax.bank_of(name)):
                     operands[name] = bank[syntax.number_in(word, name)]
@@ -95,6 +103,7 @@ class PythonModels:
             except MemoryFault:
                 return
             call.result, call.new_rs1 = written.get("rd", 0), written.get("rs1", 0)
+            call.float_result, call.new_frs1 = written.get("frd", 0), written.get("frs1", 0)
             for name, value in reversed(written.items()):
                 if bank := banks.get(syntax.bank_of(name)):
                     bank[syntax.number_in(word, name)] = value

@@ -17,6 +17,7 @@ REPORTED = {
 """The width of each member that the core reports."""
 _FROM_THE_REFERENCE = {
     **{"reads_rs1": 1, "reads_rs2": 1, "reads_rs3": 1, "rs1": 5, "rs2": 5, "rs3": 5},
+    "reads_frs": 3,  # a bit for each of frs1, frs2 and frs3, whose numbers are rs1, rs2 and rs3
     "virtual_address": 64,
 }
 HEADER = shipped("sim", "reference", "retirement.h")

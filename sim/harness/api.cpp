@@ -59,8 +59,10 @@ API void coosca_add_lone_instruction(Config* config, uint32_t word) {
     config->lone_instructions.push_back(word);
 }
 API void coosca_add_instruction(Config* config, uint32_t mask, uint32_t match, bool rs1, bool rs2,
-                                bool rs3, bool rd, bool writes_rs1) {
-    config->custom_instructions.push_back({mask, match, rs1, rs2, rs3, rd, writes_rs1});
+                                bool rs3, bool rd, bool writes_rs1, unsigned frs, bool frd,
+                                bool writes_frs1) {
+    config->custom_instructions.push_back(
+        {mask, match, rs1, rs2, rs3, rd, writes_rs1, frs, frd, writes_frs1});
 }
 API bool coosca_access_for_model(reference::Hart* hart, uint64_t address, unsigned size, bool write,
                                  uint64_t* value) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "../reference/float_decode.h"
+
 namespace harness {
 namespace {
 
@@ -21,12 +23,14 @@ Hardware::Hardware(Model* model, const reference::Config& config, unsigned event
     : event_counts(events),
       model(model),
       xlen(config.xlen),
+      float_bits(reference::float_width(config)),
       cycles_per_tick(config.cycles_per_tick),
       ram(config.regions) {
     if (check) lock_step.emplace(config);
     if (auto finisher = find_region(config, "finisher")) finisher_address = finisher->base;
     if (auto uart = find_region(config, "uart")) uart_address = uart->base;
     counts.pc = config.reset_address;
+    recorder.float_bits = float_bits;
 }
 
 bool Hardware::load(uint64_t address, const void* bytes, size_t count) {

@@ -82,7 +82,7 @@ private:
     unsigned access_size(uint64_t address, size_t count) const;
 
     std::unique_ptr<Model> model;
-    unsigned xlen, cycles_per_tick;
+    unsigned xlen, float_bits, cycles_per_tick;
     Ram ram;
     Pins pins;
     HostRequest host;

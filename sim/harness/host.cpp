@@ -12,6 +12,9 @@ uint32_t load_word(unsigned size) { return 0x03 | size << 12; }
 uint32_t store_word(unsigned size) { return 0x23 | size << 12; }
 uint32_t read_csr(unsigned csr) { return 0x2073 | csr << 20; }
 uint32_t write_csr(unsigned csr) { return 0x1073 | csr << 20; }
+// FMV, for registers of this many bits. The host may use it while mstatus.FS is off.
+uint32_t from_float(unsigned bits, unsigned frs1) { return 0xe0000053 | bits / 64 << 25 | frs1 << 15; }
+uint32_t to_float(unsigned bits, unsigned frd) { return 0xf0000053 | bits / 64 << 25 | frd << 7; }
 
 }  // namespace
 
@@ -80,6 +83,10 @@ std::optional<uint64_t> Hardware::execute_with(uint32_t instruction, uint64_t rs
 std::optional<uint64_t> Hardware::read_register(unsigned number) {
     if (number < PC) return execute(add(0, number));
     if (number == PC && halt()) return counts.pc;
+    if (number - FIRST_FLOAT < 32 && float_bits) {
+        const auto value = execute(from_float(float_bits, number - FIRST_FLOAT));
+        return value && float_bits == 32 ? *value & 0xffffffff : value;
+    }
     if (number - FIRST_CSR < 4096) return execute(read_csr(number - FIRST_CSR));
     return {};
 }
@@ -93,9 +100,14 @@ bool Hardware::write_register(unsigned number, uint64_t value) {
         if (!execute_with(NOP, value)) return false;
         tick();
         if (lock_step) lock_step->reference.set_pc(value);
+    } else if (number < FIRST_CSR) {
+        const unsigned index = number - FIRST_FLOAT;
+        if (!float_bits || !execute_with(to_float(float_bits, index), value)) return false;
+        if (lock_step) lock_step->reference.write_float_register(index, value);
     } else {
         unsigned csr = number - FIRST_CSR;
         if (csr >= 4096 || !execute_with(write_csr(csr), value)) return false;
+        recorder.note_csr(csr, value);
         if (lock_step) lock_step->reference.write_csr(csr, value);
     }
     return true;

@@ -34,7 +34,7 @@ struct Status {
 };
 
 // Registers are numbered as GDB does: x0 to x31, then these.
-constexpr unsigned PC = 32, FIRST_CSR = 65;
+constexpr unsigned PC = 32, FIRST_FLOAT = 33, FIRST_CSR = 65;
 
 class Machine {
 public:

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "../reference/names.h"
 #include "../reference/retirement.h"
 
 namespace harness {
@@ -29,7 +30,14 @@ public:
         retired.tag = tag;
         if (!retired.trap && retired.rd2) registers[retired.rd2] = retired.rd2_value;
         if (!retired.trap && retired.rd) registers[retired.rd] = retired.rd_value;
+        if (!retired.trap && retired.writes_frd) registers[32 + retired.frd] = retired.frd_value;
+        if (!retired.trap) fflags |= retired.fflags;
+        if (retired.csr_changed) note_csr(retired.csr, retired.csr_value);
         if (wanted()) note_in_full(retired, cycle);
+    }
+    // Also for what a debugger writes.
+    void note_csr(unsigned number, uint64_t value) {
+        if (number == reference::csr::fflags || number == reference::csr::fcsr) fflags = value & 31;
     }
     // Whether anything but history() needs to see each instruction.
     bool wanted() const { return keeping || profiling || trace; }
@@ -44,7 +52,9 @@ public:
     bool open_trace(const char* path, unsigned register_bits);
     bool close_trace();  // false if it could not all be written
 
-    std::array<uint64_t, 32> registers = {};  // as the instructions noted so far left them
+    // x0 to x31 and then f0 to f31, as the instructions noted so far left them.
+    std::array<uint64_t, 64> registers = {};
+    unsigned float_bits = 64;
     bool keeping = false, profiling = false;
     std::vector<Retirement> kept;  // for Python, which empties it after each run()
     std::unordered_map<unsigned, std::string> csr_names;
@@ -54,6 +64,7 @@ private:
     void write_trace(const Retirement& retired);
 
     std::array<Retirement, HISTORY> recent;
+    uint64_t fflags = 0;  // a trace shows those raised so far
     uint64_t noted = 0, previous_cycle = 0;
     std::unordered_map<uint64_t, Cost> cost_at;
     std::FILE* trace = nullptr;

@@ -74,6 +74,8 @@ uint64_t ReferenceMachine::take_tohost() {
 std::optional<uint64_t> ReferenceMachine::read_register(unsigned number) {
     if (number < PC) return reference.read_register(number);
     if (number == PC) return reference.pc();
+    if (number < FIRST_CSR && reference.float_bits())
+        return reference.read_float_register(number - FIRST_FLOAT);
     if (number - FIRST_CSR < 4096) return reference.read_csr(number - FIRST_CSR);
     return {};
 }
@@ -81,7 +83,10 @@ std::optional<uint64_t> ReferenceMachine::read_register(unsigned number) {
 bool ReferenceMachine::write_register(unsigned number, uint64_t value) {
     if (number < PC) reference.write_register(number, value);
     if (number == PC) reference.set_pc(value);
-    return number <= PC ||
+    recorder.note_csr(number - FIRST_CSR, value);
+    const bool is_float = number - FIRST_FLOAT < 32 && reference.float_bits();
+    if (is_float) reference.write_float_register(number - FIRST_FLOAT, value);
+    return number <= PC || is_float ||
            (number - FIRST_CSR < 4096 && reference.write_csr(number - FIRST_CSR, value));
 }
 

@@ -8,7 +8,9 @@ namespace harness {
 
 class ReferenceMachine final : public Machine {
 public:
-    explicit ReferenceMachine(const reference::Config& config) : reference(config) {}
+    explicit ReferenceMachine(const reference::Config& config) : reference(config) {
+        recorder.float_bits = reference.float_bits();
+    }
 
     bool load(uint64_t address, const void* bytes, size_t count) override;
     Stop run(uint64_t work, uint64_t deadline) override;

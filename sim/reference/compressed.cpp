@@ -16,6 +16,13 @@ uint32_t r_type(uint32_t opcode, uint32_t funct3, uint32_t funct7, uint32_t rd, 
 uint32_t store(uint32_t funct3, uint32_t rs1, uint32_t rs2, uint32_t offset) {
     return r_type(0x23, funct3, offset >> 5, offset & 31, rs1, rs2);
 }
+// The decoder turns these away if the design lacks F or D.
+uint32_t load_float(uint32_t funct3, uint32_t rd, uint32_t rs1, uint32_t offset) {
+    return i_type(0x07, funct3, rd, rs1, offset);
+}
+uint32_t store_float(uint32_t funct3, uint32_t rs1, uint32_t rs2, uint32_t offset) {
+    return r_type(0x27, funct3, offset >> 5, offset & 31, rs1, rs2);
+}
 uint32_t branch_on_zero(uint32_t funct3, uint32_t rs1, uint32_t h) {
     const uint32_t offset =
         sign_extend(field(h, 12, 12) << 8 | field(h, 6, 5) << 6 | field(h, 2, 2) << 5 |
@@ -42,10 +49,16 @@ uint32_t quadrant0(uint32_t h, bool rv64) {
                              field(h, 6, 6) << 2;
         return imm ? i_type(0x13, 0, data, sp, imm) : reserved;
     }
-    case 2: return i_type(0x03, 2, data, base, word_offset);                      // C.LW
-    case 3: return rv64 ? i_type(0x03, 3, data, base, double_offset) : reserved;  // C.LD
-    case 6: return store(2, base, data, word_offset);                             // C.SW
-    case 7: return rv64 ? store(3, base, data, double_offset) : reserved;         // C.SD
+    case 1: return load_float(3, data, base, double_offset);       // C.FLD
+    case 2: return i_type(0x03, 2, data, base, word_offset);       // C.LW
+    case 3:
+        if (!rv64) return load_float(2, data, base, word_offset);  // C.FLW
+        return i_type(0x03, 3, data, base, double_offset);         // C.LD
+    case 5: return store_float(3, base, data, double_offset);      // C.FSD
+    case 6: return store(2, base, data, word_offset);              // C.SW
+    case 7:
+        if (!rv64) return store_float(2, base, data, word_offset);  // C.FSW
+        return store(3, base, data, double_offset);                 // C.SD
     default: return reserved;
     }
 }
@@ -94,22 +107,26 @@ uint32_t quadrant1(uint32_t h, bool rv64) {
 
 uint32_t quadrant2(uint32_t h, bool rv64) {
     const uint32_t rd = field(h, 11, 7), rs2 = field(h, 6, 2), bit12 = field(h, 12, 12);
+    const uint32_t word_load = field(h, 3, 2) << 6 | bit12 << 5 | field(h, 6, 4) << 2;
+    const uint32_t double_load = field(h, 4, 2) << 6 | bit12 << 5 | field(h, 6, 5) << 3;
+    const uint32_t word_store = field(h, 8, 7) << 6 | field(h, 12, 9) << 2;
+    const uint32_t double_store = field(h, 9, 7) << 6 | field(h, 12, 10) << 3;
     switch (field(h, 15, 13)) {
-    case 0: return i_type(0x13, 1, rd, rd, bit12 << 5 | rs2);  // C.SLLI
-    case 2:                                                    // C.LWSP
-        if (!rd) return reserved;
-        return i_type(0x03, 2, rd, sp, field(h, 3, 2) << 6 | bit12 << 5 | field(h, 6, 4) << 2);
-    case 3:  // C.LDSP
-        if (!rd || !rv64) return reserved;
-        return i_type(0x03, 3, rd, sp, field(h, 4, 2) << 6 | bit12 << 5 | field(h, 6, 5) << 3);
+    case 0: return i_type(0x13, 1, rd, rd, bit12 << 5 | rs2);           // C.SLLI
+    case 1: return load_float(3, rd, sp, double_load);                  // C.FLDSP
+    case 2: return rd ? i_type(0x03, 2, rd, sp, word_load) : reserved;  // C.LWSP
+    case 3:
+        if (!rv64) return load_float(2, rd, sp, word_load);           // C.FLWSP
+        return rd ? i_type(0x03, 3, rd, sp, double_load) : reserved;  // C.LDSP
     case 4:
         if (rs2) return r_type(0x33, 0, 0, rd, bit12 ? rd : zero, rs2);  // C.ADD, C.MV
         if (rd) return i_type(0x67, 0, bit12 ? ra : zero, rd, 0);        // C.JALR, C.JR
         return bit12 ? 0x00100073 : reserved;                            // C.EBREAK
-    case 6: return store(2, sp, rs2, field(h, 8, 7) << 6 | field(h, 12, 9) << 2);  // C.SWSP
-    case 7:                                                                        // C.SDSP
-        return rv64 ? store(3, sp, rs2, field(h, 9, 7) << 6 | field(h, 12, 10) << 3) : reserved;
-    default: return reserved;
+    case 5: return store_float(3, sp, rs2, double_store);                // C.FSDSP
+    case 6: return store(2, sp, rs2, word_store);                        // C.SWSP
+    default:
+        if (!rv64) return store_float(2, sp, rs2, word_store);  // C.FSWSP
+        return store(3, sp, rs2, double_store);                 // C.SDSP
     }
 }
 

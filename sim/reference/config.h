@@ -25,6 +25,9 @@ struct CustomInstruction {
     uint32_t mask = 0, match = 0;
     bool reads_rs1 = true, reads_rs2 = true, reads_rs3 = false;
     bool writes_rd = true, writes_rs1 = false;
+    // The same for the floating-point registers. `reads_frs` has a bit for each of the three.
+    unsigned reads_frs = 0;
+    bool writes_frd = false, writes_frs1 = false;
 };
 
 class Hart;
@@ -34,6 +37,7 @@ struct CustomCall {
     Hart* hart;  // for Hart::access_for_model
     uint64_t operands[3];
     uint64_t result = 0, new_rs1 = 0;
+    uint64_t float_operands[3] = {}, float_result = 0, new_frs1 = 0;
 };
 
 struct Config {

@@ -1,14 +1,16 @@
 // Reading and writing CSRs (privileged specification, chapters 2 to 4).
+#include "float_decode.h"
 #include "privileged.h"
 
 namespace reference {
 namespace {
 
 using namespace status;
-constexpr uint64_t sstatus_bits = SIE | SPIE | SPP | SUM | MXR | UXL;
+constexpr uint64_t sstatus_bits = SIE | SPIE | SPP | FS | SUM | MXR | UXL;
 constexpr unsigned upper_half = 0x80;  // mcycleh is mcycle + 0x80, and so on
 
 bool is_counter(unsigned number, unsigned first) { return (number & ~(upper_half | 31)) == first; }
+bool is_float(unsigned number) { return number >= csr::fflags && number <= csr::fcsr; }
 bool is_pmp(unsigned number) { return number >= csr::pmpcfg0 && number < csr::pmpaddr0 + 64; }
 bool is_event_selector(unsigned number) { return number - csr::mhpmevent3 < 29; }
 
@@ -23,6 +25,8 @@ Privileged::Privileged(const Config& config, const Progress& progress)
       has_supervisor(config.has_mode('s')),
       has_compressed(config.has("c")),
       device_interrupts(irq::of_machine | (has_supervisor ? irq::SEI : 0)),
+      float_bits(float_width(config)),
+      some_dirty(uint64_t{1} << (config.xlen - 1)),
       pmp(config.pmp_entries),
       config(config),
       progress(progress),
@@ -35,6 +39,7 @@ Privileged::Privileged(const Config& config, const Progress& progress)
 bool Privileged::permits(unsigned number, bool writing) const {
     if (mode < (number >> 8 & 3) || (writing && number >> 10 == 3)) return false;
     if (number == csr::satp) return permits_supervisor(TVM);
+    if (float_bits && is_float(number)) return float_is_on();
     if (!is_counter(number, csr::cycle) || mode == machine) return true;
     uint64_t enabled = m.counteren;
     if (mode == user && has_supervisor) enabled &= s.counteren;
@@ -87,6 +92,10 @@ std::optional<uint64_t> Privileged::read(unsigned number) const {
         if (!config.read_custom_csr) return found->second;
         return config.read_custom_csr(number) & config.xlen_mask();
     }
+    if (is_float(number))
+        return only_if(float_bits, number == csr::fflags ? fflags
+                                   : number == csr::frm  ? frm
+                                                         : frm << 5 | fflags);
     if (number >= csr::mvendorid && number <= csr::mconfigptr) return 0;
     if (is_event_selector(number)) return only_if(has_counters, event_selectors[number & 31]);
     if (is_counter(number, csr::mcycle) || is_counter(number, csr::cycle))
@@ -97,7 +106,7 @@ std::optional<uint64_t> Privileged::read(unsigned number) const {
 std::optional<uint64_t> Privileged::read_supervisor(unsigned number) const {
     if (!has_supervisor) return {};
     switch (number) {
-    case csr::sstatus: return mstatus & sstatus_bits;
+    case csr::sstatus: return mstatus & (sstatus_bits | some_dirty);
     case csr::sie: return mie & mideleg;
     case csr::sip: return mip() & mideleg;
     case csr::stvec: return s.tvec;
@@ -159,6 +168,9 @@ void Privileged::write(unsigned number, uint64_t value, unsigned retiring) {
     if (custom.count(number)) {
         custom[number] = value;
         if (config.write_custom_csr) config.write_custom_csr(number, value);
+    } else if (is_float(number)) {
+        write_float_csr(number, value);
+        if (retiring) make_float_dirty();  // not for a debugger
     } else if (is_event_selector(number)) {
         if (is_event_counter(number & 31)) event_selectors[number & 31] = value;
     } else if (is_counter(number, csr::mcycle)) {
@@ -174,7 +186,9 @@ void Privileged::write_status(uint64_t value, uint64_t visible) {
     uint64_t writable = MIE | MPIE | MPP;
     if (has_user) writable |= MPRV | TW;
     if (has_supervisor) writable |= SIE | SPIE | SPP | SUM | MXR | TVM | TSR;
+    if (float_bits) writable |= FS;
     update(mstatus, value, writable & visible);
+    update(mstatus, (mstatus & FS) == FS ? some_dirty : 0, some_dirty);
     const unsigned mpp = mstatus >> mpp_place & 3;
     if (mpp != machine && !(mpp == supervisor && has_supervisor))
         update(mstatus, has_user ? 0 : MPP, MPP);
@@ -210,6 +224,11 @@ void Privileged::write_counter(unsigned number, uint64_t value, unsigned retirin
     if (index == 0) write_to(mcycle, progress.cycles());
     if (index == 2) write_to(minstret, progress.instructions());
     if (is_event_counter(index)) event_counts[index] = merged(event_counts[index]);
+}
+
+void Privileged::write_float_csr(unsigned number, uint64_t value) {
+    if (number != csr::frm) fflags = value & 31;
+    if (number != csr::fflags) frm = (number == csr::fcsr ? value >> 5 : value) & 7;
 }
 
 void Privileged::write_pmp(unsigned number, uint64_t value) {

@@ -1,6 +1,8 @@
 // The opcode tables of the unprivileged specification, and of the bit-manipulation one.
 #include "decode.h"
 
+#include "float_decode.h"
+
 namespace reference {
 
 enum Format { R, I, S, B, U, J, shift, unary, csr_immediate, address_only, no_operands };
@@ -181,6 +183,7 @@ Decoded Decoder::decode(uint32_t bits) const {
         decoded.imm = immediate(format, word);
         return decoded;
     }
+    if (decode_float(word, config, decoded)) return decoded;
     for (size_t index = 0; index < config.custom_instructions.size(); index++) {
         const CustomInstruction& custom = config.custom_instructions[index];
         if ((word & custom.mask) != custom.match) continue;

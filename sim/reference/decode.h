@@ -16,7 +16,7 @@ enum class Op : uint8_t {
     andn, orn, xnor, clz, ctz, cpop, clzw, ctzw, cpopw, min, minu, max, maxu,
     sext_b, sext_h, zext_h, rol, ror, rolw, rorw, orc_b, rev8, bclr, bext, binv, bset,
     fence, fence_i, ecall, ebreak, mret, sret, wfi, sfence_vma, csrrw, csrrs, csrrc,
-    cbo_inval, cbo_flush, custom,
+    cbo_inval, cbo_flush, floating, custom,
 };
 
 // A register that the instruction does not use is x0, and a missing immediate is 0.
@@ -26,6 +26,7 @@ struct alignas(16) Decoded {
     Op op = Op::illegal;
     uint8_t rd = 0, rs1 = 0, rs2 = 0;
     bool reads_rs1 = false, reads_rs2 = false;
+    uint8_t float_op = 0, float_uses = 0;  // for `floating`: see float_decode.h
 };
 
 class Decoder {

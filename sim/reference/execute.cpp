@@ -130,6 +130,7 @@ template <typename X>
     case Op::fence_i: mmu.fence_code(); return 0;
     case Op::cbo_inval: case Op::cbo_flush: cache_operation(in, a); return 0;
     case Op::csrrw: case Op::csrrs: case Op::csrrc: return access_csr(in, address);
+    case Op::floating: return run_float(in, a);
     case Op::custom: return run_custom(in);
 
     case Op::illegal: case Op::ecall: case Op::ebreak: case Op::mret: case Op::sret: case Op::wfi:

@@ -25,7 +25,7 @@ public:
 
     const Config config;
     uint64_t pc;
-    uint64_t x[32] = {};
+    uint64_t x[32] = {}, f[32] = {};
     Progress progress;
     Privileged privileged;
     Bus bus;
@@ -50,7 +50,8 @@ private:
         record.mode = privileged.mode;
         record.trap = record.interrupt = record.load = record.store = record.csr_changed = false;
         record.reads_rs3 = false;
-        record.rd2 = 0;
+        record.rd2 = record.reads_frs = record.fflags = 0;
+        record.writes_frd = false;
     }
     void stop_soon() { step_limit = 0; }
 
@@ -67,6 +68,11 @@ private:
     void cache_operation(const Decoded& instruction, uint64_t address);
     bool device_refused(Place place, unsigned fault);
     void accept_early_accessed_bit(Place place, unsigned size);
+
+    // float_execute.cpp
+    uint64_t run_float(const Decoded& instruction, uint64_t rs1);
+    void read_floats(uint32_t bits, unsigned which, uint64_t values[3]);
+    void write_float(unsigned index, uint64_t value);
 
     // custom.cpp
     uint64_t run_custom(const Decoded& instruction);

@@ -19,6 +19,9 @@ void compare(const Retirement& expected, const Retirement& actual, std::vector<D
         if (expected.reads_rs1) SAME(rs1_value);
         if (expected.reads_rs2) SAME(rs2_value);
         if (expected.reads_rs3) SAME(rs3_value);
+        if (expected.reads_frs & 1) SAME(frs1_value);
+        if (expected.reads_frs & 2) SAME(frs2_value);
+        if (expected.reads_frs & 4) SAME(frs3_value);
         const bool same_load = SAME(load), same_store = SAME(store);
         if (same_load && same_store && (expected.load || expected.store)) {
             SAME(address);
@@ -29,6 +32,8 @@ void compare(const Retirement& expected, const Retirement& actual, std::vector<D
         }
         if (SAME(rd) && expected.rd) SAME(rd_value);
         if (SAME(rd2) && expected.rd2) SAME(rd2_value);
+        if (SAME(writes_frd) && expected.writes_frd && SAME(frd)) SAME(frd_value);
+        SAME(fflags);
     }
     if (SAME(csr_changed) && expected.csr_changed && SAME(csr)) SAME(csr_value);
 #undef SAME

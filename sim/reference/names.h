@@ -24,7 +24,7 @@ constexpr uint64_t of_supervisor = SSI | STI | SEI, of_machine = MSI | MTI | MEI
 namespace status {
 constexpr unsigned mpp_place = 11;
 constexpr uint64_t SIE = 1 << 1, MIE = 1 << 3, SPIE = 1 << 5, MPIE = 1 << 7, SPP = 1 << 8,
-                   MPP = 3 << mpp_place, MPRV = 1 << 17, SUM = 1 << 18, MXR = 1 << 19,
+                   MPP = 3 << mpp_place, FS = 3 << 13, MPRV = 1 << 17, SUM = 1 << 18, MXR = 1 << 19,
                    TVM = 1 << 20, TW = 1 << 21, TSR = 1 << 22, UXL = uint64_t{3} << 32;
 }  // namespace status
 
@@ -37,6 +37,7 @@ constexpr uint64_t V = 1, R = 2, W = 4, X = 8, U = 16, A = 64, D = 128;
 }
 
 namespace csr {
+constexpr unsigned fflags = 0x001, frm = 0x002, fcsr = 0x003;
 constexpr unsigned sstatus = 0x100, sie = 0x104, stvec = 0x105, scounteren = 0x106,
                    senvcfg = 0x10a, sscratch = 0x140, sepc = 0x141, scause = 0x142, stval = 0x143,
                    sip = 0x144, satp = 0x180, mstatus = 0x300, misa = 0x301, medeleg = 0x302,

@@ -61,6 +61,9 @@ public:
     bool permits_wfi() const;
     bool permits_cache_operation(uint64_t enable_bits) const;
 
+    bool float_is_on() const { return mstatus & status::FS; }
+    void make_float_dirty() { mstatus |= status::FS | some_dirty; }
+
     uint64_t mip() const { return software_pending | lines; }
     unsigned data_mode() const {
         return mode == machine && mstatus & status::MPRV ? mstatus >> status::mpp_place & 3 : mode;
@@ -68,6 +71,9 @@ public:
 
     const bool has_user, has_supervisor, has_compressed;
     const uint64_t device_interrupts;  // the bits of mip that have a wire
+    const unsigned float_bits;         // in a floating-point register; 0 if there are none
+    const uint64_t some_dirty;         // mstatus.SD, which is the top bit
+    unsigned fflags = 0, frm = 0;
     unsigned mode = machine;
     uint64_t mstatus = status::MPP, mie = 0, medeleg = 0, mideleg = 0, satp = 0;
     uint64_t software_pending = 0, lines = 0;
@@ -82,6 +88,7 @@ private:
     void write_status(uint64_t value, uint64_t visible);
     void write_trap_register(TrapRegisters& registers, unsigned number, uint64_t value);
     void write_counter(unsigned number, uint64_t value, unsigned retiring);
+    void write_float_csr(unsigned number, uint64_t value);
     void write_pmp(unsigned number, uint64_t value);
     bool is_event_counter(unsigned index) const { return index - 3 < config.event_counters; }
 

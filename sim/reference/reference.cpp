@@ -108,6 +108,11 @@ uint64_t Reference::read_register(unsigned index) const { return parts->x[index 
 void Reference::write_register(unsigned index, uint64_t value) {
     if (index % 32) parts->x[index % 32] = value & parts->config.xlen_mask();
 }
+unsigned Reference::float_bits() const { return parts->privileged.float_bits; }
+uint64_t Reference::read_float_register(unsigned index) const { return parts->f[index % 32]; }
+void Reference::write_float_register(unsigned index, uint64_t value) {
+    parts->f[index % 32] = float_bits() == 64 ? value : static_cast<uint32_t>(value);
+}
 
 std::optional<uint64_t> Reference::read_csr(unsigned number) const {
     return parts->privileged.read(number);

@@ -65,6 +65,9 @@ public:
     unsigned mode() const;
     uint64_t read_register(unsigned index) const;
     void write_register(unsigned index, uint64_t value);
+    unsigned float_bits() const;  // in a floating-point register; 0 if there are none
+    uint64_t read_float_register(unsigned index) const;
+    void write_float_register(unsigned index, uint64_t value);  // leaves mstatus.FS as it is
     std::optional<uint64_t> read_csr(unsigned number) const;  // whatever the mode
     bool write_csr(unsigned number, uint64_t value);
     // RAM and ROM only: for loading, DMA and the debugger. False if any byte lies elsewhere.

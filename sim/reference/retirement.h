@@ -37,6 +37,7 @@ struct Retirement {
     uint8_t rs1 = {};
     uint8_t rs2 = {};
     uint8_t rs3 = {};
+    uint8_t reads_frs = {};
     bool trap = {};
     bool interrupt = {};
     bool writes_frd = {};
