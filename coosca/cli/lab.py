@@ -2,14 +2,17 @@
 
 import shlex
 import textwrap
+import webbrowser
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from coosca.cli import lab_submit, options
-from coosca.teach.checking import check_folder
+from coosca.teach.checking import WAVES, check_folder
 from coosca.teach.grading.feedback import Repeats
 from coosca.teach.lab import find_lab, shipped_labs, start_lab
 from coosca.teach.marking import Mark
+from coosca.teach.waves import wave_page
+from coosca.tools import say
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,6 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     check.add_argument("folder", metavar="DIR", type=Path, nargs="?", default=Path())
     check.add_argument("--lab", metavar="NAME", help="the lab, if `lab start` did not make DIR")
     check.add_argument("--no-sandbox", action="store_true", help="run its code with your rights")
+    check.add_argument("--open", action="store_true", help="show the first wave in a browser")
     options.add_json(check)
     submit = commands.add_parser("submit", help="hand in your copy to the class server")
     lab_submit.add_arguments(submit)
@@ -57,8 +61,8 @@ def _check(arguments: Namespace) -> int:
     def show(mark: Mark) -> None:
         points = f"{mark.score:g}/{mark.max_score:g}"
         print(f"{'ok' if mark.status == 'passed' else 'FAIL':4} {points:>8}  {mark.name}")
-        if mark.message:
-            print(textwrap.indent(repeats.message(mark), " " * 15))
+        if message := repeats.message(mark):
+            print(textwrap.indent(message, " " * 15))
         print(end="", flush=True)
 
     lab = find_lab(arguments.lab) if arguments.lab else None
@@ -67,4 +71,10 @@ def _check(arguments: Namespace) -> int:
         print(f"Note: {note}")
     print(f"Score: {marks.score:g} of {marks.max_score:g}")
     options.write_json(arguments, marks.to_json())
+    if arguments.open:
+        pages = (wave_page(arguments.folder / WAVES, mark.name) for mark in marks.tests)
+        if not (page := next(filter(None, pages), None)):
+            say("No check left a wave to open.")
+        elif not webbrowser.open(page):
+            say(f"No browser was found. The wave is {page}.")
     return int(marks.score < marks.max_score)

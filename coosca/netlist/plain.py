@@ -1,6 +1,7 @@
 """Hardware as lists of numbers, which can hold no code. The grader reads and simulates them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 from amaranth import ClockDomain, Elaboratable, Module, Value
@@ -36,10 +37,14 @@ class _Top(Elaboratable):
         return m
 
 
-def lower(component: Any) -> dict[str, Any]:
-    """`component` is a `wiring.Component`. Its members become the pins."""
+def lower(component: Any, is_own: Callable[[str], bool] = lambda file: False) -> dict[str, Any]:
+    """`component` is a `wiring.Component`. Its members become the pins. `is_own` tells the
+    student's files from the others."""
     top = _Top(component)
-    return _Lowering(build_netlist(prepare(top, "top", top.ports))).plain()
+    netlist = build_netlist(prepare(top, "top", top.ports))
+    cells = (cell for cell in netlist.cells if cell.src_loc and is_own(cell.src_loc[0]))
+    own = {".".join(netlist.modules[cell.module_idx].name) for cell in cells}
+    return _Lowering(netlist).plain() | {"own_scopes": sorted(own)}
 
 
 class _Lowering:
@@ -68,7 +73,25 @@ class _Lowering:
         }
         outputs = {name: self._row(value) for name, value in self.top.ports_o.items()}
         pins = {"inputs": self.inputs, "outputs": outputs}
-        return {"format": FORMAT, "cells": self.cells, "names": names, **pins}
+        prints = [self._print(cell) for cell in self.netlist.cells if isinstance(cell, _FOR_PEOPLE)]
+        return {"format": FORMAT, "cells": self.cells, "names": names, "prints": prints, **pins}
+
+    def _print(self, cell: Any) -> list[Any]:
+        """An `Assert` becomes a `Print` of its failure, and a `Cover` one of its success."""
+        when, pieces = self._row([cell.en]), list[Any]()
+        for chunk in cell.format.chunks if cell.format else ():
+            is_text = isinstance(chunk, str)
+            pieces += [
+                chunk if is_text else [self._row(chunk.value), chunk.signed, chunk.format_desc]
+            ]
+        if hasattr(cell, "test"):
+            test, is_cover = self._row([cell.test]), cell.kind == "cover"
+            test = test if is_cover else [[self._add("~", 1, [test]), 0, 1, 1]]
+            when = [[self._add("&", 1, [when, test]), 0, 1, 1]]
+            outcome = "is reached" if is_cover else "fails"
+            place = f"{Path(cell.src_loc[0]).name}:{cell.src_loc[1]}"
+            pieces.insert(0, f"The {cell.kind.title()} at {place} {outcome}. ")
+        return [when, hasattr(cell, "clk"), pieces]
 
     def _check(self, cell: Any) -> None:
         where = "{}:{}".format(*cell.src_loc) if cell.src_loc else "The hardware"

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from amaranth.hdl import Fragment
 from amaranth.hdl._ast import Switch
 
-_CONTAINERS = ("soc", "core")
+_CONTAINERS = ("soc", "core", "rig")
 
 Line = tuple[str, int]
 """A file, and the number of a line in it."""
@@ -41,4 +41,5 @@ def leaves(statements: Iterable[Any]) -> Iterator[Any]:
 def part_name(hierarchy: Iterable[str]) -> str:
     """The brick or device that a module belongs to, from its path below the top level."""
     names = list(hierarchy)
-    return next((name for name in names[1:] if name not in _CONTAINERS), names[-1])
+    own = "your hardware" if names[-1] == "rig" else names[-1]  # A lab's rig holds a student's.
+    return next((name for name in names[1:] if name not in _CONTAINERS), own)

@@ -50,9 +50,11 @@ class Sandbox:
         tools: Sequence[Path] = (),
         environment: Mapping[str, str] | None = None,
         beside: Callable[[Path], AbstractContextManager] = nullcontext,
+        on_print: Callable[[str], object] = lambda text: None,
     ) -> bytes:
         """Gives the answer, or raises JobFailed or MachineFault. `tools` are more folders to show,
-        read-only. `beside` is given the job's folder, and is active while the command runs."""
+        read-only. `beside` is given the job's folder, and is active while the command runs.
+        `on_print` is given what a command that succeeds has printed."""
         with TemporaryDirectory(prefix="coosca-") as name:
             root = Path(name).resolve()
             job, scratch = root / "job", root / "scratch"
@@ -75,9 +77,10 @@ class Sandbox:
                     words, job, {**variables, **(environment or {})}, self.limits, doing
                 )
         status, answer = launcher.unpack(output)
+        text = printed.decode(errors="replace").replace(f"{job}/", "").replace("/job/", "")
         if status != 0:
-            text = printed.decode(errors="replace").replace(f"{job}/", "").replace("/job/", "")
             raise self._failure(status, text.strip(), doing)
+        on_print(text)
         return answer
 
     def call(

@@ -46,9 +46,10 @@ def _describe(error: Exception) -> str:
     own = [frame for frame in own if Path(frame.filename).name != "rigs.py"]
     if isinstance(error, CooscaError):
         return "".join([*traceback.format_list(own[-1:]), str(error)])
-    return "".join(
-        [*traceback.format_list(own[-5:]), *traceback.format_exception_only(error)]
-    ).rstrip()
+    from coosca.system.advice import advice_on_error  # Most jobs need no hardware, which is slow.
+
+    lines = [*traceback.format_list(own[-5:]), *traceback.format_exception_only(error)]
+    return "".join([*lines, advice_on_error(error)]).rstrip()
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from django.conf import settings
 
 from coosca.errors import CooscaError
 from coosca.server import limits
-from coosca.tools import digest
+from coosca.tools import digest, shipped
 
 SQLITE_FILE = "class.sqlite3"
 UNPACKED_LABS = "unpacked-labs"
@@ -45,7 +45,7 @@ def configure(site: Site, secret: str, *, copy: Path | None = None) -> None:
     databases = {"default": _database(site)} | ({COPY: _sqlite(copy)} if copy else {})
     # Browsers share cookies between the ports of a host, so two classes need two names.
     cookie = f"{'__Host-' * site.is_https}coosca-{digest('cookie', secret)[:8]}"
-    host = urlsplit(site.url).hostname or ""
+    host, wave = urlsplit(site.url).hostname or "", shipped("sim", "wave")
     settings.configure(
         SITE=site,
         SECRET_KEY=secret,
@@ -86,7 +86,8 @@ def configure(site: Site, secret: str, *, copy: Path | None = None) -> None:
             }
         ],
         # The address changes with the files, so browsers may keep them.
-        STATIC_URL=f"/static/{digest(Path(__file__).with_name('static'))[:8]}/",
+        STATIC_URL=f"/static/{digest(Path(__file__).with_name('static'), wave)[:8]}/",
+        STATICFILES_DIRS=[("wave", wave)],
         WHITENOISE_USE_FINDERS=True,
         WHITENOISE_MAX_AGE=7 * 24 * 3600,
         DATA_UPLOAD_MAX_MEMORY_SIZE=8 * limits.LARGEST_WORK,  # JSON may spell a byte with six.

@@ -11,6 +11,7 @@ from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from urllib.parse import unquote
 
 from coosca.errors import CooscaError
 from coosca.sandbox import Sandbox, working_bubblewrap
@@ -21,7 +22,7 @@ from coosca.tools import cached, shipped
 
 Files = Mapping[str, str]
 PIPELINE, WAVE, PACKAGE = "pipeline.html", "run.vcd", "board.json"
-_WAVE_LINE = re.compile(r"\n *to see it: .*?([\w-]+\.vcd)'? .*at (\d+) ns.*")
+_WAVE_LINE = re.compile(r"\n *to see it: open \S*/([^/\s]+)\.html in a browser, at cycle (\d+).*")
 
 
 @dataclass(frozen=True)
@@ -83,10 +84,11 @@ def check(place: Place, files: Files) -> Outcome:
         result = _marks(place, files, hidden=False, waves=waves).to_json()
         kept = {}
         for test in result["tests"]:
-            if (line := _WAVE_LINE.search(test["message"])) and (waves / line[1]).is_file():
-                kept[line[1]] = zlib.compress((waves / line[1]).read_bytes())
+            line = _WAVE_LINE.search(test["message"])
+            if line and (file := waves / f"{unquote(line[1])}.vcd") in waves.glob("*.vcd"):
+                kept[file.name] = zlib.compress(file.read_bytes())
                 test["message"] = test["message"].replace(line[0], "")
-                test["wave"], test["cycle"] = line[1], int(line[2])
+                test["wave"], test["cycle"] = file.name, int(line[2])
             test["message"] = test["message"].replace(f"{name}/", "")
     return Outcome(result, kept)
 

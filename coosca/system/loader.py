@@ -2,15 +2,17 @@
 
 import os
 from collections.abc import Callable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from coosca.errors import CooscaError, DesignError, suggest
-from coosca.system.importer import run_file, sources_of_last_run
+from coosca.system.advice import advice_on
+from coosca.system.importer import files_of_last_run, run_file, sources_of_last_run
 from coosca.system.options import Option, choose, options_of
 from coosca.system.soc import Origin, SoC
-from coosca.system.user_errors import showing_user_lines
-from coosca.tools import shipped
+from coosca.system.user_errors import is_users_file, showing_user_lines
+from coosca.tools import say, shipped
 
 
 def shipped_designs() -> dict[str, Path]:
@@ -73,4 +75,10 @@ def _design_function(path: Path) -> Callable[..., Any]:
     function = getattr(run_file(path, _folders()), "design", None)
     if not callable(function):
         raise DesignError(f"{path} has no function called design. Add `def design() -> SoC:`.")
+    own = filter(is_users_file, sorted(files_of_last_run()))
+    for line in advice_on({file: Path(file).read_bytes() for file in own}):
+        _say_once(f"Advice: {line}")
     return function
+
+
+_say_once = cache(say)  # One command may load a design several times.

@@ -11,6 +11,7 @@ import amaranth
 from amaranth.hdl import UnusedElaboratable
 
 from coosca.errors import CooscaError, DesignError
+from coosca.system.advice import advice_on_error
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 _NOT_THE_USERS = (
@@ -44,4 +45,5 @@ def showing_user_lines() -> Iterator[None]:
         if not own and not isinstance(error, SyntaxError):
             raise
         lines = [*traceback.format_list(own), *traceback.format_exception_only(error)]
+        lines += [advice_on_error(error)]
         raise DesignError("The design raised an exception:\n" + "".join(lines).rstrip()) from error

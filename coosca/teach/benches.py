@@ -6,6 +6,7 @@ files and the same program whichever device it faces, and can tell them apart on
 """
 
 import os
+import re
 import select
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -20,6 +21,8 @@ from coosca.teach.checks import Wrong
 from coosca.teach.work import Work
 
 MOST_CYCLES = 50_000
+_LONGEST_PRINTOUT = 1 << 16
+_VERILATORS_OWN = re.compile(r"^- .*Verilog \$finish\n", re.MULTILINE)
 BUS_INPUTS = {"rst": 1, "bus_valid": 1, "bus_address": 32, "bus_size": 2, "bus_write": 1}
 BUS_INPUTS |= {"bus_mask": 8, "bus_write_data": 64}
 BUS_OUTPUTS = {"bus_ready": 1, "bus_done": 1, "bus_read_data": 64, "bus_error": 1, "interrupt": 1}
@@ -44,13 +47,18 @@ def run_bench(
     facts |= {"base": base, "uses_dma": False, "clocks": {}}
     facts["registers"] = {name: (offset, 4) for name, offset in registers.items()}
     prefix = find_compiler().verilator.prefix
-    failure = work.call(
+    answer = work.call(
         partial(_run_tests, file, facts),
         doing="Running your bench",
         files={**work.files, "simulator": simulator.read_bytes()},
         tools=[prefix / "lib"] if prefix else [],
         beside=partial(_serving, model),
     )
+    failure, printed = (
+        answer if isinstance(answer, list) and len(answer) == 2 else ("It failed.", "")
+    )
+    # One run's lines are enough, and those with a faulty device would give its fault away.
+    work.once(("printed", file), lambda: work.printout.add(str(printed)))
     return str(failure)
 
 
@@ -125,13 +133,18 @@ def _answer(model: Model, requests: int, answers: int, stop: threading.Event) ->
             raise Wrong("Your bench must reach the device through its pins alone.") from None
 
 
-def _run_tests(file: str, facts: dict[str, Any]) -> str:
+def _run_tests(file: str, facts: dict[str, Any]) -> tuple[str, str]:
+    """How they failed, and what they printed."""
     from coosca.testing.launch import Orders, run_tests
 
     orders, scratch = Orders([(Path(file).resolve(), None)], facts), Path(ANSWER).resolve().parent
+    os.environ.update(COCOTB_LOG_LEVEL="CRITICAL", GPI_LOG_LEVEL="CRITICAL")
+    failure, printed = "", StringIO()
     try:
-        with redirect_stdout(StringIO()):
+        with redirect_stdout(printed):
             run_tests(Path("simulator").resolve(), "device", orders, scratch, seed=1, wave=None)
     except AssertionError as error:
-        return str(error).replace(f"{Path.cwd()}/", "") or "It failed."
-    return ""
+        failure = str(error) or "It failed."
+    here = f"{Path.cwd()}/"
+    text = _VERILATORS_OWN.sub("", printed.getvalue()[:_LONGEST_PRINTOUT])
+    return failure.replace(here, ""), text.replace(here, "")

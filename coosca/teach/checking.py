@@ -12,7 +12,7 @@ from coosca.sandbox import JobFailed, Limits, Sandbox, working_bubblewrap
 from coosca.teach.lab import PUBLIC_FILES, Lab, lab_of_copy
 from coosca.teach.marking import Mark, Marks, grading_sandbox, mark_files, printable
 from coosca.teach.submissions import read_submission
-from coosca.teach.work import keep_wave
+from coosca.teach.waves import keep_wave, remove_wave
 from coosca.tools import say
 
 WAVES = "waves"
@@ -63,16 +63,20 @@ def _mark_in_one_sandbox(
     paths = [path for path in paths if path.is_file() and path.resolve() == path]
     given = {f"lab/{path.relative_to(lab.folder)}": path.read_bytes() for path in paths}
     sandbox = replace(grading_sandbox(lab, bubblewrap), limits=_FOR_ALL_CHECKS)
-    job = partial(_mark_here, lab.name, dict(files))
+    job, address = partial(_mark_here, lab.name, dict(files)), waves.parent.absolute().as_uri()
     try:
         answer = call_with_simulators(sandbox, job, doing="Running the lab's checks", files=given)
         marks = Marks.from_json(answer["marks"])
+        for mark in marks.tests:
+            remove_wave(waves, mark.name)
         for name, text in answer["waves"].items():
             keep_wave(waves, Path(name).stem, text)
 
         def shown(mark: Mark) -> Mark:
-            message = mark.message.replace(answer["folder"], str(waves.parent))
-            return replace(mark, name=printable(mark.name), message=printable(message))
+            message = mark.message.replace(f"file://{answer['folder']}", address)
+            message = message.replace(answer["folder"], str(waves.parent))
+            name, message, remarks = map(printable, (mark.name, message, mark.remarks))
+            return replace(mark, name=name, message=message, remarks=remarks)
 
         return Marks(list(map(shown, marks.tests)), list(map(printable, marks.flags)))
     except JobFailed as error:

@@ -31,17 +31,21 @@ def netlist_of(rig: str, withheld: Iterable[type]) -> dict[str, Any]:
     from coosca.netlist.plain import lower
 
     component = _call(rig, withheld)
-    return {"netlist": lower(component), "facts": getattr(component, "facts", None)}
+    return {"netlist": lower(component, _is_students), "facts": getattr(component, "facts", None)}
 
 
 def verilog_of(rig: str, withheld: Iterable[type]) -> str:
     from coosca.export import simulation_verilog
 
-    # As in a rig's netlist, a line that was left in for debugging builds nothing.
+    # A line that was left in for debugging must not drown or stop a run of millions of cycles.
     for module in (amaranth, amaranth.hdl):
         for name in ("Print", "Assert", "Assume", "Cover"):
             setattr(module, name, lambda *_, **__: [])
     return simulation_verilog(_call(rig, withheld), flat=True).text
+
+
+def _is_students(file: str) -> bool:
+    return Path(file).parent == Path.cwd() and Path(file).name != "rigs.py"
 
 
 def _call(rig: str, withheld: Iterable[type]) -> Any:

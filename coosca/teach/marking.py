@@ -3,13 +3,16 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from coosca.errors import CooscaError
-from coosca.sandbox import Sandbox
+from coosca.sandbox import JobFailed, Sandbox
+from coosca.system.advice import advice_on
 from coosca.teach.checks import Check, Score, Wrong
 from coosca.teach.lab import Lab
+from coosca.teach.waves import remove_wave
 from coosca.teach.withheld import near_copies, stubbed_sources, withheld_classes
 from coosca.teach.work import Work
 
@@ -26,6 +29,8 @@ class Mark:
     hidden: bool = False
     measure: float | None = None
     lower_is_better: bool = False
+    remarks: str = ""
+    """What the student's code printed, and advice on slips in it."""
 
     @property
     def status(self) -> str:
@@ -86,11 +91,17 @@ def mark_files(
 ) -> Marks:
     work, marks = Work(lab, files, sandbox, waves), list[Mark]()
     for check, is_hidden in lab.checks(hidden=hidden):
+        if waves:
+            remove_wave(waves, check.name)
         score = _run(check, work, marks)
+        # What a hidden check's run prints would give its inputs away.
+        remarks = [] if is_hidden else work.printout.take(sandbox)
+        if score.share < 1 and not is_hidden and all(m.status == "passed" for m in marks):
+            remarks += _advice(files, sandbox)
         points = round(score.share * check.points, 2)
         message = printable(score.message[:_LONGEST_MESSAGE])
-        measured = score.measure, score.lower_is_better
-        marks.append(Mark(check.name, points, check.points, message, is_hidden, *measured))
+        more = score.measure, score.lower_is_better, printable("\n".join(remarks))
+        marks.append(Mark(check.name, points, check.points, message, is_hidden, *more))
         on_mark(marks[-1])
     classes = withheld_classes(lab.withhold, lab.withhold_members_of)
     skeleton = [path.read_bytes() for path in (lab.folder / "skeleton").glob("*.py")]
@@ -106,6 +117,17 @@ def no_marks(lab: Lab, problem: str) -> Marks:
 def printable(text: str) -> str:
     """Without the characters that steer a terminal, or that XML cannot hold."""
     return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def _advice(files: Mapping[str, bytes], sandbox: Sandbox) -> list[str]:
+    """Even reading Python can exhaust a process, so this too is done in a sandbox."""
+    if not (sources := {name: text for name, text in files.items() if name.endswith(".py")}):
+        return []
+    try:
+        found = sandbox.call(partial(advice_on, sources), doing="Reading your files")
+    except JobFailed:
+        return []
+    return [f"Advice: {line[:_LONGEST_MESSAGE]}" for line in found]
 
 
 def _run(check: Check, work: Work, earlier: Sequence[Mark]) -> Score:

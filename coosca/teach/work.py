@@ -1,7 +1,6 @@
 """A student's work, as a check has it. Nothing of theirs ever runs in the checker's process."""
 
 import re
-import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -11,18 +10,19 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from coosca.errors import CooscaError, DesignError
 from coosca.sandbox import JobFailed, MachineFault, Sandbox
-from coosca.teach import pins
+from coosca.teach import pins, replays
 from coosca.teach.checks import Wrong
 from coosca.teach.lab import Lab
 from coosca.teach.netlist import Netlist
+from coosca.teach.printout import Printout
+from coosca.teach.waves import keep_wave
 from coosca.teach.withheld import withheld_classes
-from coosca.tools import decode, is_stream, kinds, say, write_atomically
+from coosca.tools import decode
 
 if TYPE_CHECKING:
     from coosca.teach.programs import Executable
 
 Value = TypeVar("Value")
-_CYCLES_BEFORE, _CYCLES_AFTER = 100, 5
 
 
 class Work:
@@ -33,6 +33,7 @@ class Work:
     ) -> None:
         self.lab, self.files, self.sandbox, self.waves = lab, files, sandbox, waves
         self.check_name = ""
+        self.printout = Printout()
         self._outcomes: dict[object, Any] = {}
 
     def elaborate(self, rig: str) -> "Circuit":
@@ -63,6 +64,11 @@ class Work:
             raise self._outcomes[key]
         outcome: Value = self._outcomes[key]
         return outcome
+
+    def keep_wave(self, text: str, cycle: int) -> str:
+        """Saves the text of a VCD file as this check's wave, and tells how to open it."""
+        page = self.waves and keep_wave(self.waves, self.check_name, text)
+        return f"open {page} in a browser, at cycle {cycle}" if page else f"cycle {cycle}"
 
     def call(self, job: Callable[[], Any], *, doing: str, **more: Any) -> Any:
         """As `Sandbox.call`."""
@@ -95,20 +101,9 @@ class Work:
         function = partial(getattr(elaborating, job), rig, withheld)
         sandbox = self.sandbox.with_room_to_compile() if is_whole_core else self.sandbox
         with _failure_is_wrong():
-            return sandbox.call(function, doing="Elaborating your hardware", files=files)
-
-
-def keep_wave(folder: Path, name: str, text: str) -> str:
-    """Saves a wave, and gives its path for a shell, or "". The folder may be somebody else's."""
-    path = folder / (re.sub(r"\W+", "_", name).strip("_").lower() + ".vcd")
-    try:
-        if folder.is_symlink() or path.is_symlink() or is_stream(path):
-            raise CooscaError(f"{path} is reached by a link, or is no plain file.")
-        write_atomically(path, text, kinds.WAVE)
-    except (CooscaError, OSError) as error:
-        say(f"No wave was written. {error}")
-        return ""
-    return shlex.quote(str(path))
+            return sandbox.call(
+                function, doing="Elaborating your hardware", files=files, on_print=self.printout.add
+            )
 
 
 def _our_own(job: Callable[[], Any]) -> Any:
@@ -138,6 +133,7 @@ class Circuit:
     def drive(self, driver: pins.Driver, *arguments: Any) -> "Trace":
         """Runs `driver(pins, *arguments)` in the second sandbox. Give it inputs, never answers."""
         job = partial(pins.drive, self.netlist, driver, arguments)
+        self.work.printout.note_run(self.netlist, driver, arguments)
         return Trace(self.work.call(job, doing="Simulating your hardware"), self, driver, arguments)
 
 
@@ -151,12 +147,9 @@ class Trace:
 
     def wave(self, cycle: int) -> str:
         """Writes a wave of the cycles up to `cycle`, and tells how to open it."""
-        work = self.circuit.work
+        work, run = self.circuit.work, (self.circuit.netlist, self.driver, (*self.arguments,))
         if not work.waves:
             return f"cycle {cycle}; `coosca lab check` writes a wave of each check that you fail"
-        window = range(max(cycle - _CYCLES_BEFORE, 0), cycle + _CYCLES_AFTER)
-        job = partial(
-            pins.record_wave, self.circuit.netlist, self.driver, (*self.arguments,), window
-        )
-        path = keep_wave(work.waves, work.check_name, work.call(job, doing="Writing a wave"))
-        return f"gtkwave {path} (or surfer), at {cycle} ns" if path else f"cycle {cycle}"
+        work.printout.note_run(*run, fails_at=cycle)
+        job = partial(replays.record_wave, *run, cycle)
+        return work.keep_wave(work.call(job, doing="Writing a wave"), cycle)

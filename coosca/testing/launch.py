@@ -2,7 +2,9 @@
 
 import os
 import pickle
+import re
 import sys
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,9 +17,11 @@ from find_libpython import find_libpython
 
 from coosca.errors import CooscaError
 from coosca.simulate.verilate import compile_design, recipe
+from coosca.system.advice import advice_on
 from coosca.tools import ToolError, cached, run_tool
 
 ORDERS_VARIABLE = "COOSCA_BENCH"
+ADVICE = "Advice: "
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,18 @@ def run_tests(
         for fault in (*case.iter("failure"), *case.iter("error"))
     ]
     passed = [case.get("name", "") for case in cases if case.find("skipped") is None]
+    advice = _advice(orders, log)
     if failures or not passed:
-        raise AssertionError("\n\n".join(failures) or "Every cocotb test was skipped.")
+        raise AssertionError(
+            "\n\n".join([*(failures or ["Every cocotb test was skipped."]), *advice])
+        )
+    for line in advice:
+        warnings.warn(line, stacklevel=2)
     return passed
+
+
+def _advice(orders: Orders, log: str) -> list[str]:
+    """What the tests' source shows, and what the simulator noticed as they ran."""
+    found = advice_on({str(file): file.read_bytes() for file, _ in orders.tests})
+    noticed = re.findall(f"^{ADVICE}.*", log, re.MULTILINE)
+    return list(dict.fromkeys([*(ADVICE + line for line in found), *noticed]))

@@ -33,7 +33,8 @@ class Repeats:
     def message(self, mark: Mark) -> str:
         first = self._first.setdefault(mark.message, mark.name)
         is_long = "\n" in mark.message
-        return f'The same as under "{first}".' if is_long and first != mark.name else mark.message
+        text = f'The same as under "{first}".' if is_long and first != mark.name else mark.message
+        return _with_remarks(text, mark)
 
 
 def messages(tests: Iterable[Mark]) -> list[str]:
@@ -59,7 +60,7 @@ def gradescope_results(marks: Marks) -> str:
     tests = [
         {
             **{key: getattr(mark, key) for key in ("name", "score", "max_score", "status")},
-            "output": mark.message,
+            "output": _with_remarks(mark.message, mark),
             "output_format": "text",
             "visibility": "after_published" if mark.hidden else "visible",
         }
@@ -69,6 +70,10 @@ def gradescope_results(marks: Marks) -> str:
     results = {"score": marks.score, "output": output, "output_format": "text"}
     extra = {"tests": tests, "extra_data": {"flags": list(marks.flags)}}
     return json.dumps(results | extra, indent=2) + "\n"
+
+
+def _with_remarks(message: str, mark: Mark) -> str:
+    return "\n".join(filter(None, [message, mark.remarks]))
 
 
 def _sections(marks: Marks) -> Iterator[str]:

@@ -52,6 +52,20 @@ class Cell(NamedTuple):
     numbers: tuple[int, ...]
 
 
+class Formatted(NamedTuple):
+    bits: Bits
+    is_signed: bool
+    style: str
+    """As Python's `format` takes it. With the type `s`, the bits are UTF-8, lowest byte first."""
+
+
+class Print(NamedTuple):
+    when: Bits
+    is_clocked: bool
+    """If not, it prints only when what it says has changed."""
+    pieces: tuple[str | Formatted, ...]
+
+
 @dataclass(frozen=True)
 class Netlist:
     cells: tuple[Cell, ...]
@@ -60,6 +74,9 @@ class Netlist:
     outputs: dict[str, Bits]
     names: dict[str, Bits]
     """The signals for a wave, by their dotted paths."""
+    prints: tuple[Print, ...] = ()
+    own_scopes: tuple[str, ...] = ()
+    """The modules that the student's lines build. With none, a wave shows them all."""
 
     @classmethod
     def read(cls, plain: Any) -> "Netlist":
@@ -113,6 +130,11 @@ def _read(plain: Any) -> Netlist:
         _require(width_of(slices) <= WIDEST)
         return slices
 
+    def piece(given: Any) -> str | Formatted:
+        if isinstance(given, str):
+            return given
+        return Formatted(bits(given[0]), bool(given[1]), str(given[2]))
+
     cells = tuple(
         Cell(operator, width, tuple(map(bits, inputs)), _naturals(numbers))
         for operator, width, inputs, numbers in plain["cells"]
@@ -130,6 +152,11 @@ def _read(plain: Any) -> Netlist:
         dict(plain["inputs"]),
         {pin: bits(row) for pin, row in plain["outputs"].items()},
         {name: bits(row) for name, row in plain["names"].items()},
+        tuple(
+            Print(bits(when), bool(is_clocked), tuple(map(piece, pieces)))
+            for when, is_clocked, pieces in plain.get("prints", ())
+        ),
+        tuple(map(str, plain.get("own_scopes", ()))),
     )
     if _stored_bits(cells) > MOST_STORED_BITS:
         raise Wrong(f"The hardware stores over {MOST_STORED_BITS:,} bits, the limit.")

@@ -1,10 +1,10 @@
 // Reads a value change dump (IEEE 1364, section 18). A student's code may have written it, so all
 // that comes out is text and numbers.
 
-/** Gives the signals, each with `scope`, `name`, `width`, `times` and `values`, and the times of
- * the first and last change. */
+/** Gives the signals, each with `scope`, `name`, `width`, `times` and `values`, the times of
+ * the first and last change, and the words of each comment. */
 export function readVcd(text) {
-  const words = text.split(/\s+/), signals = [], traces = new Map(), scopes = [];
+  const words = text.split(/\s+/), signals = [], traces = new Map(), scopes = [], comments = [];
   let at = 0, now = 0, first;
   const upToEnd = () => {
     const end = words.indexOf("$end", at), start = at;
@@ -26,14 +26,15 @@ export function readVcd(text) {
       const [, width, code, name = ""] = upToEnd();
       if (!traces.has(code)) traces.set(code, { times: [], values: [] });
       signals.push({ scope: scopes.join("."), name, width: Number(width), ...traces.get(code) });
-    } else if (/^\$(date|version|timescale|comment)$/.test(word)) upToEnd();
+    } else if (word === "$comment") comments.push(upToEnd());
+    else if (/^\$(date|version|timescale)$/.test(word)) upToEnd();
     else if (word[0] === "#") {
       now = Number(word.slice(1));
       first ??= now;
     } else if (/^[bBrR]/.test(word)) change(words[at++], word.slice(1));
     else if (/^[01xXzZ]/.test(word)) change(word.slice(1), word[0]);
   }
-  return { signals, first: first ?? 0, last: now };
+  return { signals, comments, first: first ?? 0, last: now };
 }
 
 /** The index of the last change at or before `time`, or -1. */
