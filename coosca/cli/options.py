@@ -52,6 +52,11 @@ def window(text: str) -> tuple[int, int | None]:
     return begin, end
 
 
+def skip(text: str) -> int | str:
+    """A symbol cannot begin with a digit."""
+    return whole_number(text) if re.match(r"\s*[-+\d]|\s*$", text) else text
+
+
 def port(text: str) -> int:
     if (value := whole_number(text)) < 65536:
         return value
@@ -157,8 +162,14 @@ def add_program(parser: ArgumentParser) -> None:
     add("--force", action="store_true", help="run an ELF that names extensions the design lacks")
 
 
+def add_skip(parser: ArgumentParser) -> None:
+    help = "run the reference for N instructions or up to SYMBOL, and the hardware from there"
+    parser.add_argument("--skip", type=skip, metavar="N|SYMBOL", help=help)
+
+
 def add_simulation(parser: ArgumentParser) -> None:
     add = parser.add_argument
+    add_skip(parser)
     add("--max-cycles", type=count, metavar="N", help="stop with status 124 after N cycles")
     add("--no-check", action="store_true", help="do not compare the core with the reference")
     add(

@@ -50,6 +50,7 @@ def _settings(arguments: Namespace) -> dict[str, Any]:
         "simulator": arguments.sim,
         "check": not arguments.no_check,
         "max_cycles": arguments.max_cycles,
+        "skip": arguments.skip,
         "wave": arguments.wave,
         "wave_window": arguments.wave_window,
         "trace": arguments.trace,

@@ -25,6 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="the cycles to show (default: the first 200,000)",
     )
     add("--max-cycles", type=options.count, metavar="N", help="the same as ending the window at N")
+    options.add_skip(parser)
     add("--no-check", action="store_true", help="do not compare the core with the reference")
     add("--files", metavar="FOLDER", help="the one folder in which the program may open files")
     parser.epilog = "Words after -- are the program's own arguments."
@@ -44,6 +45,7 @@ def main(arguments: Namespace) -> int:
         soc,
         program,
         window=window,
+        skip=arguments.skip,
         check=not arguments.no_check,
         input=None,
         echo=True,
@@ -65,5 +67,13 @@ def main(arguments: Namespace) -> int:
             log.writelines(konata_lines(recording))
     for path in filter(None, (arguments.output, arguments.konata)):
         say(f"Wrote {path}: cycles {begin:,} to {recording.end:,}, {retired:,} instructions")
-    options.write_json(arguments, {"begin": begin, "end": recording.end, "instructions": retired})
+    options.write_json(
+        arguments,
+        {
+            "begin": begin,
+            "end": recording.end,
+            "instructions": retired,
+            "skipped_instructions": recording.skipped_instructions,
+        },
+    )
     return result.status if result and result.outcome != "exit" else 0

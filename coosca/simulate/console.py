@@ -6,6 +6,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from coosca.tools import say
+
 _CHUNK = 4096
 _REMEMBERED = 8192
 
@@ -33,6 +35,15 @@ class Console:
         self._ready = bytearray(input or b"")
         self._offered: bytearray | None = bytearray()  # to a UART that may never be read
         self._is_taken_by_calls = False
+
+    @property
+    def echoes(self) -> bool:
+        return self._echo
+
+    def end_line(self) -> None:
+        """Before coosca's own words, where the program's last line would run into them."""
+        if self._echo and self.line_is_open and os.path.sameopenfile(1, 2):
+            say("")
 
     @property
     def live(self) -> bool:

@@ -2,7 +2,9 @@
 
 import ctypes
 import signal
+import weakref
 from collections.abc import Callable, Sequence
+from copy import copy
 from functools import partial
 from typing import Any
 
@@ -11,6 +13,7 @@ from coosca.simulate import native
 from coosca.simulate.model import Model
 from coosca.simulate.native import Status, Stop, Watchpoint
 from coosca.simulate.python_models import PythonModels
+from coosca.simulate.skipping.journal import Journal
 from coosca.system import SoC
 
 PC, FIRST_FLOAT, FIRST_CSR = 32, 33, 65
@@ -20,30 +23,47 @@ PC, FIRST_FLOAT, FIRST_CSR = 32, 33, 65
 class Machine:
     """The hardware if there is a `model`, or else the reference alone.
 
-    `machine.call.NAME(...)` is `coosca_NAME(machine, ...)` in sim/harness/api.cpp.
+    `machine.call.NAME(...)` is `coosca_NAME(machine, ...)` in sim/harness/api.cpp. With `skips`,
+    it is the reference until `start_hardware`.
     """
 
-    def __init__(self, soc: SoC, model: Model | None, *, check: bool) -> None:
-        self.soc, self.model, self.hart = soc, model, soc.platform.hart
-        api = native.harness()
-        self._models = PythonModels(soc, alone=model is None, check=check)
-        config = self._models.config
-        if model:
+    def __init__(self, soc: SoC, model: Model | None, *, check: bool, skips: bool = False) -> None:
+        self.soc, self.hart, self.check = soc, soc.platform.hart, check
+        self.model, self._later_model = (None, model) if skips else (model, None)
+        journal = Journal(lambda: self.status.instructions) if skips else None
+        self.models = PythonModels(soc, alone=self.model is None, check=check, journal=journal)
+        weakref.finalize(self.models, native.harness().delete_config, self.models.config)
+        self._start(check)
+        self.models.on_device_access = self._pass_on_interrupts
+        for index, device_model in self.models.devices.items():
+            if soc.devices[index].uses_dma:
+                device_model.dma = DmaPort(self)
+
+    @property
+    def is_skipping(self) -> bool:
+        return self._later_model is not None
+
+    def start_hardware(self) -> "Machine":
+        """Becomes the hardware, in its reset state. The caller must close the reference."""
+        reference = copy(self)
+        self.model, self._later_model = self._later_model, None
+        self._start(check=False)  # It is later given the reference that has run so far.
+        return reference
+
+    def _start(self, check: bool) -> None:
+        api, config, platform = native.harness(), self.models.config, self.soc.platform
+        if model := self.model:
             new_model = ctypes.CDLL(str(model.library)).coosca_new_model
             new_model.restype = ctypes.c_void_p
             handle = api.new_hardware(config, new_model(), len(model.events), check)
         else:
             handle = api.new_reference(config)
-        api.delete_config(config)
         if not handle:
-            megabytes = sum(ram.size for ram in soc.platform.rams) >> 20
+            megabytes = sum(ram.size for ram in platform.rams) >> 20
             raise CooscaError(f"There is no room for {megabytes} MiB of RAM. Use a smaller one.")
+        self.handle = handle
         self.call: Any = type(api)(**{name: partial(f, handle) for name, f in vars(api).items()})
-        self._models.on_device_access = self._pass_on_interrupts
-        for index, device_model in self._models.devices.items():
-            if soc.devices[index].uses_dma:
-                device_model.dma = DmaPort(self)
-        self.call.load(soc.platform.rom_base, *_sized(soc.platform.boot_rom))
+        self.call.load(platform.rom_base, *_sized(platform.boot_rom))
 
     def close(self) -> None:
         self.call.delete_machine()
@@ -94,7 +114,7 @@ class Machine:
         return self.call.write_memory(address, *_sized(data), physical)
 
     def _with_models(self, simulate: Callable[[], int]) -> Stop:
-        if not self._models.active:
+        if not self.models.active:
             return Stop(simulate())
         # Ctrl-C would be lost if it came as C++ calls a model.
         blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
@@ -102,11 +122,11 @@ class Machine:
             stop = Stop(simulate())
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
-        self._models.raise_error()
+        self.models.raise_error()
         return stop
 
     def _pass_on_interrupts(self) -> None:
-        for index, model in self._models.devices.items():
+        for index, model in self.models.devices.items():
             if source := self.soc.devices[index].interrupt_source:
                 self.call.set_interrupt(source, bool(getattr(model, "interrupt", False)))
 

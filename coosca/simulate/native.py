@@ -29,10 +29,11 @@ class Stop(IntEnum):
     TOHOST = 1
     BREAKPOINT = 2
     IDLE = 3
-    EXIT = 4
-    MISMATCH = 5
-    STUCK = 6
-    ASSERTION = 7
+    ARRIVED = 4
+    EXIT = 5
+    MISMATCH = 6
+    STUCK = 7
+    ASSERTION = 8
 
 
 def _members(kind: Any, names: str) -> list[tuple[str, Any]]:
@@ -66,6 +67,19 @@ class TrapLog(Structure):
         *_members(Trap, "first last"),
         *_members(u64, "in_handler repeats returns instructions_then"),
     ]
+
+
+class HiddenState(Structure):
+    """sim/reference/hand_over.h"""
+
+    _fields_ = [
+        *_members(u64, "mode is_reserved reserved_address claimed_sources software_pending"),
+        ("pmp_addresses", u64 * 64),
+    ]
+
+
+class DeviceAccess(Structure):
+    _fields_ = _members(u64, "address size is_write value")
 
 
 class Watchpoint(Structure):
@@ -162,6 +176,14 @@ _FUNCTIONS: dict[str, list[Any]] = {  # the result, then the arguments
     "open_trace": [c_bool, _IT, c_char_p, u32],
     "close_trace": [c_bool, _IT],
     "set_interrupt": [None, _IT, u32, c_bool],
+    "set_goal": [None, _IT, u64, POINTER(u64), c_char_p, c_size_t],
+    "stop_running_alone": [HiddenState, _IT, c_bool],
+    "device_setup": [Span, _IT],
+    "copy_ram": [None, _IT, _IT, u64, u64],
+    "execute": [c_bool, _IT, u32],
+    "reserve": [c_bool, _IT, u64],
+    "wait_for_devices": [c_bool, _IT, u64],
+    "take_over": [None, _IT, _IT, c_bool],
     "open_wave": [c_bool, _IT, c_char_p, u64, u64],
     "close_wave": [None, _IT],
     "wave_error": [c_int, _IT],

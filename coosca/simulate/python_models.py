@@ -11,6 +11,7 @@ from coosca.core.model import Memory, MemoryFault
 from coosca.errors import CooscaError
 from coosca.isa import floating, syntax
 from coosca.simulate import native
+from coosca.simulate.skipping.journal import Journal
 from coosca.system import SoC
 from coosca.system.user_errors import showing_user_lines
 
@@ -21,8 +22,11 @@ _BUILT_IN_DEVICES = {"finisher", "clint", "plic", "uart"}
 class PythonModels:
     """Holds the callbacks of one run. `config` is the C++ `reference::Config`."""
 
-    def __init__(self, soc: SoC, *, alone: bool, check: bool) -> None:
-        self._soc = soc
+    def __init__(
+        self, soc: SoC, *, alone: bool, check: bool, journal: Journal | None = None
+    ) -> None:
+        self._soc, self.journal = soc, journal
+        self.unmodelled_csrs: dict[int, str] = {}
         self._callbacks: list[Any] = []
         self._error: BaseException | None = None
         self.devices = self._device_models() if alone else {}
@@ -98,8 +102,9 @@ class PythonModels:
                     operands[name] = bank[syntax.number_in(word, name)]
             unit = core.instructions[instruction]
             memory = Memory(unit.label, core.xlen, partial(_access, call.hart))
+            run_model = partial(self.journal.run_model, unit) if self.journal else unit.run_model
             try:
-                written = unit.run_model(instruction, word, operands, memory)
+                written = run_model(instruction, word, operands, memory)
             except MemoryFault:
                 return
             call.result, call.new_rs1 = written.get("rd", 0), written.get("rs1", 0)
@@ -117,26 +122,33 @@ class PythonModels:
             return [brick for brick in core.bricks if number in brick.model_csrs]
 
         def read(number: int) -> int:
+            if self.journal and number in self.unmodelled_csrs:
+                self.journal.note_unmodelled_csr(self.unmodelled_csrs[number])
             return reduce(or_, (brick.model_csrs[number] for brick in owners(number)), 0)
 
         def write(number: int, value: int) -> None:
             for brick in owners(number):
+                if self.journal:
+                    self.journal.note_csr_write(brick, number, value)
                 brick.write_model_csr(number, value)
 
+        self.unmodelled_csrs = {n: name for name, n in core.hart.custom_csrs if not owners(n)}
         # With no callback for reads, lock step takes each custom CSR's value from the core.
-        modelled = alone or all(owners(number) for _, number in core.hart.custom_csrs)
+        modelled = alone or not self.unmodelled_csrs
         reader = self._wrap(native.ReadCsr, read) if modelled else native.ReadCsr()
         native.harness().set_csr_model(self.config, reader, self._wrap(native.WriteCsr, write))
 
     def _device_models(self) -> dict[int, Any]:
-        models = {}
+        models: dict[int, Any] = {}
         for index, device in enumerate(self._soc.devices):
             region = device.region
             if region.memory or region.executable or region.name in _BUILT_IN_DEVICES:
                 continue
             with showing_user_lines():
                 models[index] = device.model()
-            if models[index] is None:
+            if self.journal:
+                models[index] = self.journal.watch(device, models[index])
+            elif models[index] is None:
                 raise CooscaError(
                     f"The reference cannot run the device {device.name} by itself. Give "
                     f"{type(device).__name__} a `model` method, or use --sim verilator."

@@ -55,6 +55,8 @@ class Result:
     fault: Fault | None = None
     notes: tuple[str, ...] = ()
     """What else the user should know, even if the program exited."""
+    skipped_instructions: int = 0
+    """Those that the reference ran before the hardware took over. No other count includes them."""
 
     @property
     def ipc(self) -> float:
@@ -71,6 +73,6 @@ class Result:
     def to_json(self) -> dict[str, Any]:
         """What `coosca run --json` writes."""
         keys = ["outcome", "exit_code", "cycles", "instructions", "ipc", "traps", "seconds"]
-        keys += ["skipped_cycles", "counters", "message", "notes"]
+        keys += ["skipped_cycles", "skipped_instructions", "counters", "message", "notes"]
         plain = {key: getattr(self, key) for key in keys}
         return plain | ({"profile": self.profile.to_json()} if self.profile else {})

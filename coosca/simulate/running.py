@@ -16,6 +16,7 @@ from coosca.simulate.model import Model, build_model
 from coosca.simulate.native import NEVER
 from coosca.simulate.result import Result
 from coosca.simulate.session import Session, WaveError
+from coosca.simulate.skipping.goal import Skip, find_goal
 from coosca.simulate.verilate import WaveFormat
 from coosca.software import Program, build_program
 from coosca.system import SoC
@@ -35,6 +36,7 @@ def run(
     simulator: Simulator = "verilator",
     check: bool = True,
     max_cycles: int | None = None,
+    skip: Skip | None = None,
     input: bytes | None = b"",
     input_after: bytes = b"",
     hide_marker: bool = False,
@@ -59,7 +61,10 @@ def run(
     each instruction is checked against the reference. docs/running.md describes each argument.
     """
     wave_format = _check_options(simulator, wave, wave_window)
+    if skip is not None and simulator == "reference":
+        raise CooscaError("--skip goes from the reference to the hardware. Use --sim verilator.")
     program = as_program(program, soc) if program is not None else None
+    goal = None if skip is None else find_goal(skip, program)
     bounds = _signature_bounds(signature, program)
     model = (model or build_model(soc, wave_format)) if simulator == "verilator" else None
 
@@ -67,16 +72,20 @@ def run(
         # Entered before the machine, so that these files are closed before they are renamed.
         wave_draft = stack.enter_context(replacing(Path(wave), kinds.WAVE)) if wave else None
         trace_draft = stack.enter_context(replacing(Path(trace), kinds.TRACE)) if trace else None
-        machine = stack.enter_context(closing(Machine(soc, model, check=check)))
-        if wave_draft:
-            first, last = wave_window or (0, None)
-            if not machine.call.open_wave(os.fsencode(wave_draft), first, last or NEVER):
-                raise CooscaError(f"Cannot write the wave {wave}.")
-        if trace_draft:
-            _open_trace(machine, trace_draft)
-        if model and bus_delay_seed is not None:
-            machine.call.delay_bus(bus_delay_seed)
+        machine = stack.enter_context(closing(Machine(soc, model, check=check, skips=bool(goal))))
 
+        def attach_instruments() -> None:
+            if wave_draft:
+                first, last = wave_window or (0, None)
+                if not machine.call.open_wave(os.fsencode(wave_draft), first, last or NEVER):
+                    raise CooscaError(f"Cannot write the wave {wave}.")
+            if trace_draft:
+                _open_trace(machine, trace_draft)
+            if model and bus_delay_seed is not None:
+                machine.call.delay_bus(bus_delay_seed)
+
+        if not goal:
+            attach_instruments()
         console = Console(input, echo=echo, marker=input_after, hide_marker=hide_marker)
         session = Session(
             machine,
@@ -91,6 +100,9 @@ def run(
         stack.enter_context(closing(session.host))
         session.load(images, start, registers, raw_terminal=raw_terminal)
         with console.attached(raw_terminal):
+            if goal:
+                session.skip(goal)
+                attach_instruments()
             if gdb is not None:
                 from coosca.simulate.gdb import serve_gdb
 

@@ -15,7 +15,10 @@ from coosca.simulate.machine import PC, Machine
 from coosca.simulate.native import NEVER, Stop, Watchpoint
 from coosca.simulate.profile import start_profile
 from coosca.simulate.result import Result
+from coosca.simulate.skipping.goal import Goal
+from coosca.simulate.skipping.hand_over import hand_over
 from coosca.software import Program
+from coosca.tools import say
 
 # A few hundredths of a second each. They are fixed, so that a run can be repeated exactly.
 _HARDWARE_SLICE, _REFERENCE_SLICE, _OBSERVED_SLICE = 20_000, 500_000, 8192
@@ -49,18 +52,27 @@ class Session:
         files: Path | None = None,
     ) -> None:
         self.machine, self.console = machine, console
-        self.deadline = NEVER if max_cycles is None else max_cycles
+        self._max_cycles, self._profile = NEVER if max_cycles is None else max_cycles, profile
         self.ending: Result | None = None
         self.host = HostServices(machine, program, console, arguments, files)
         self.is_debugged = False
         """A debugger deals with each EBREAK, and may move a program that is stuck."""
         self.watchpoints: list[Watchpoint] = []
         self.watchpoint_hit: Watchpoint | None = None
-        self._endings = Endings(machine, program, console, self.host, profile=profile)
         self._program, self._on_retirements = program, on_retirements
         self._seconds, self._slices, self._seems_endless = 0.0, 0, False
+        self.skipped_instructions = 0
+        self._notes: list[str] = []
+        self._begin()
+
+    def _begin(self) -> None:
+        """The part of a run that is skipped is neither limited nor observed."""
+        machine, counts = self.machine, not self.machine.is_skipping
+        profile = self._profile and counts
+        self.deadline = self._max_cycles if counts else NEVER
+        self._endings = Endings(machine, self._program, self.console, self.host, profile=profile)
         self._slice = _HARDWARE_SLICE if machine.model else _REFERENCE_SLICE
-        if on_retirements:
+        if self._on_retirements and counts:
             machine.call.keep_retirements(True)
             self._slice = _OBSERVED_SLICE
         if profile:
@@ -91,6 +103,30 @@ class Session:
                 raise CooscaError(
                     "The core does not answer on its host port, so it cannot be set up."
                 )
+
+    def skip(self, goal: Goal) -> None:
+        """Runs the reference as far as `goal`, and moves its state into the hardware."""
+        goal.give_to(self.machine)
+        while not self.ending and self.advance() is not Stop.ARRIVED:
+            pass
+        if ending := self.ending:
+            self.console.end_line()
+            how = "stopped" if ending.exit_code is None else f"exited with {ending.exit_code}"
+            cause = ending.fault.report if ending.fault else ending.message
+            raise CooscaError(
+                f"The program {how} after {ending.instructions:,} instructions, before it "
+                f"{goal.description}, so nothing ran on the hardware."
+                + (f"\n{cause}" if cause else " Skip less, or use --sim reference.")
+            )
+        began = time.perf_counter()
+        self.skipped_instructions, self._notes = hand_over(self.machine)
+        self._seconds += time.perf_counter() - began
+        self._slices, self._seems_endless = 0, False
+        self._begin()
+        if self.console.echoes:
+            self.console.end_line()
+            count = self.skipped_instructions
+            say(f"coosca: the reference ran {count:,} instructions. The hardware goes on.")
 
     def advance(self, *, one_instruction: bool = False, until: int = NEVER) -> Stop:
         """Runs for a while, but not beyond cycle `until`. Sets `ending` when the run is over."""
@@ -127,7 +163,13 @@ class Session:
 
     def result(self) -> Result:
         assert self.ending
-        return replace(self.ending, seconds=self._seconds, output=bytes(self.console.captured))
+        return replace(
+            self.ending,
+            seconds=self._seconds,
+            output=bytes(self.console.captured),
+            skipped_instructions=self.skipped_instructions,
+            notes=(*self._notes, *self.ending.notes),
+        )
 
     def _simulate(self, one_instruction: bool, deadline: int) -> Stop:
         machine, self.watchpoint_hit = self.machine, None
@@ -141,7 +183,7 @@ class Session:
         # RV32 stores the two halves of tohost one after the other.
         if stop is Stop.TOHOST and machine.hart.xlen == 32:
             later = machine.run(_OTHER_HALF_CYCLES)
-            stop = later if later >= Stop.EXIT else stop
+            stop = later if later >= Stop.ARRIVED else stop
         return stop
 
     def _serve(self, stop: Stop) -> None:

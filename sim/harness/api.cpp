@@ -32,6 +32,7 @@ Span lend(Items items) {
 }
 
 Hardware& hardware(Machine* machine) { return *static_cast<Hardware*>(machine); }
+ReferenceMachine& alone(Machine* machine) { return *static_cast<ReferenceMachine*>(machine); }
 
 }  // namespace
 
@@ -162,7 +163,32 @@ API bool coosca_close_trace(Machine* machine) { return machine->recorder.close_t
 // The reference alone.
 
 API void coosca_set_interrupt(Machine* machine, unsigned source, bool level) {
-    static_cast<ReferenceMachine*>(machine)->reference.set_interrupt_source(source, level);
+    alone(machine).reference.set_interrupt_source(source, level);
+}
+
+// From the reference to the hardware.
+
+API void coosca_set_goal(Machine* machine, uint64_t instructions, const uint64_t* pc,
+                         const char* text, size_t length) {
+    alone(machine).reference.set_goal(
+        {instructions, pc ? std::optional(*pc) : std::nullopt, {text, length}});
+}
+API reference::HiddenState coosca_stop_running_alone(Machine* machine, bool csrs_are_modelled) {
+    return alone(machine).reference.stop_running_alone(csrs_are_modelled);
+}
+API Span coosca_device_setup(Machine* machine) { return lend(alone(machine).reference.device_setup()); }
+API void coosca_copy_ram(Machine* machine, Machine* from, uint64_t address, uint64_t count) {
+    hardware(machine).copy_ram(alone(from), address, count);
+}
+API bool coosca_execute(Machine* machine, uint32_t instruction) {
+    return hardware(machine).execute(instruction).has_value();
+}
+API bool coosca_reserve(Machine* machine, uint64_t address) { return hardware(machine).reserve(address); }
+API bool coosca_wait_for_devices(Machine* machine, uint64_t most_cycles) {
+    return hardware(machine).wait_for_devices(most_cycles);
+}
+API void coosca_take_over(Machine* machine, Machine* from, bool check) {
+    hardware(machine).take_over(alone(from), check);
 }
 
 // The hardware alone.

@@ -16,6 +16,8 @@ public:
         for (auto& values : seen) values[*wires++]++;
     }
 
+    void clear() { seen.assign(seen.size(), {}); }
+
     std::vector<uint64_t> totals() const {
         std::vector<uint64_t> counts(events);
         for (unsigned event = 0; event < events; event++)

@@ -14,6 +14,8 @@
 
 namespace harness {
 
+class ReferenceMachine;
+
 // One cycle of the pipeline, for the viewer and for reports.
 struct Snapshot {
     uint64_t cycle = 0;
@@ -51,6 +53,14 @@ public:
     bool write_memory(uint64_t address, const uint8_t* bytes, size_t count, bool physical) override;
     void catch_ebreak(bool on) override;
     void fence_code() override;
+    std::optional<uint64_t> execute(uint32_t instruction);
+
+    // take_over.cpp
+    void copy_ram(const ReferenceMachine& from, uint64_t address, uint64_t count);
+    bool wait_for_devices(uint64_t most_cycles);  // false if one is still busy
+    // The run starts here. With `check`, the reference goes on in lock step.
+    void take_over(ReferenceMachine& from, bool check);
+    bool reserve(uint64_t address);
 
     std::optional<LockStep> lock_step;
     EventCounts event_counts;
@@ -77,7 +87,6 @@ private:
 
     bool halt();
     void resume(bool for_one_instruction);
-    std::optional<uint64_t> execute(uint32_t instruction);
     std::optional<uint64_t> execute_with(uint32_t instruction, uint64_t rs1, uint64_t rs2 = 0);
     unsigned access_size(uint64_t address, size_t count) const;
 

@@ -10,6 +10,7 @@ namespace harness {
 class LockStep {
 public:
     explicit LockStep(const reference::Config& config) : reference(config) {}
+    explicit LockStep(reference::Reference&& under_way) : reference(std::move(under_way)) {}
 
     bool check(const reference::Retirement& actual, uint64_t cycle) {
         if (!device_writes.empty()) catch_up(actual, cycle);

@@ -16,6 +16,7 @@ enum class Stop : int {
     tohost,      // the program stored to tohost
     breakpoint,  //
     idle,        // in WFI, and only input can end that
+    arrived,     // the reference has skipped as far as it should
     // Nothing more runs after these.
     exit,
     mismatch,

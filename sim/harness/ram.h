@@ -30,6 +30,11 @@ public:
         return bytes;
     }
 
+    bool holds(uint64_t address, const void* data, size_t count) const {
+        const uint8_t* bytes = find(address, count);
+        return bytes && std::memcmp(bytes, data, count) == 0;
+    }
+
     uint64_t read(uint64_t address) const {
         uint64_t word = 0;
         if (const uint8_t* bytes = find(address, 1)) std::memcpy(&word, bytes, sizeof word);

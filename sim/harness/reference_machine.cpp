@@ -11,6 +11,7 @@ Stop translate(reference::Stop stop) {
         case reference::Stop::watch: return Stop::tohost;
         case reference::Stop::breakpoint: return Stop::breakpoint;
         case reference::Stop::idle: return Stop::idle;
+        case reference::Stop::arrived: return Stop::arrived;
         default: return Stop::limit;
     }
 }

@@ -31,11 +31,11 @@ public:
     uint64_t first_rewritten_code() const override { return reference.first_rewritten_code(); }
 
     reference::Reference reference;
+    uint64_t tohost_address = 0;
 
 private:
     static constexpr uint64_t STUCK_TRAPS = 100'000;
 
-    uint64_t tohost_address = 0;
     uint64_t traps_in_a_row = 0;
 };
 

@@ -177,10 +177,10 @@ void Hart::run_until(uint64_t limit) {
     step_limit = limit;
     if (config.xlen == 64) {
         do step<uint64_t>();
-        while (progress.steps < step_limit);
+        while (progress.steps < step_limit && pc != stop_pc);
     } else {
         do step<uint32_t>();
-        while (progress.steps < step_limit);
+        while (progress.steps < step_limit && pc != stop_pc);
     }
 }
 

@@ -23,13 +23,14 @@ public:
     // custom.cpp: a load or store by a user's model. False if it traps.
     bool access_for_model(uint64_t address, unsigned size, bool write, uint64_t& value);
 
-    const Config config;
+    Config config;
     uint64_t pc;
     uint64_t x[32] = {}, f[32] = {};
     Progress progress;
     Privileged privileged;
     Bus bus;
     Mmu mmu;
+    std::optional<uint64_t> reservation;  // the number of a word
 
     TrapLog trap_log;
     Retirement record;  // of the last step
@@ -37,6 +38,7 @@ public:
     const Retirement* core = nullptr;
 
     uint64_t watched_word = ~uint64_t{0};
+    std::optional<uint64_t> stop_pc;  // run_until() does not go on to an instruction there
     bool catches_ebreak = false;
     // Why run_until() stopped early. Whoever acts on one clears it.
     bool stored_to_watched = false, caught_ebreak = false, waiting = false;
@@ -86,7 +88,6 @@ private:
 
     Decoder decoder;
     uint64_t step_limit = 0;
-    std::optional<uint64_t> reservation;
 };
 
 }  // namespace reference

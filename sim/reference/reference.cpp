@@ -2,7 +2,6 @@
 #include "reference.h"
 
 #include <cstring>
-#include <set>
 #include <utility>
 
 #include "lockstep.h"
@@ -15,11 +14,17 @@ struct Reference::Parts : Hart {
     // Runs until `limit` steps have been made, or until something may have changed.
     Stop advance(uint64_t limit);
     bool wake();
+    void hear(size_t from);
+    bool has_arrived() const {
+        return progress.instructions() >= goal.instructions || pc == goal.pc || has_sent_text;
+    }
     uint64_t cycles_left() const { return deadline - std::min(deadline, progress.cycles()); }
     void sample_lines() { privileged.lines = bus.interrupt_lines() & privileged.device_interrupts; }
 
     std::vector<Difference> differences;
-    std::set<uint64_t> breakpoints;
+    Goal goal;
+    std::string last_sent;  // as many bytes as the goal's text has
+    bool has_sent_text = false;
     uint64_t deadline = ~uint64_t{0};
 };
 
@@ -35,8 +40,15 @@ bool Reference::Parts::wake() {
     return woken();
 }
 
+void Reference::Parts::hear(size_t from) {
+    last_sent += bus.uart.output.substr(from);
+    last_sent.erase(0, last_sent.size() - std::min(last_sent.size(), goal.text.size()));
+    has_sent_text = last_sent == goal.text;
+}
+
 Stop Reference::Parts::advance(uint64_t limit) {
     if (bus.exit_code) return Stop::exit;
+    if (has_arrived()) return Stop::arrived;
     sample_lines();
     const bool awake = !waiting || wake();
     if (!cycles_left()) return Stop::limit;
@@ -44,7 +56,10 @@ Stop Reference::Parts::advance(uint64_t limit) {
     if (take_interrupt()) return Stop::limit;
 
     const uint64_t quiet = std::min(cycles_left(), bus.clint.cycles_to_timer().value_or(deadline));
-    run_until(std::min(limit, progress.steps + quiet));
+    const uint64_t to_goal = goal.instructions - progress.instructions();
+    const size_t sent = bus.uart.output.size();
+    run_until(std::min(limit, progress.steps + std::min(quiet, to_goal)));
+    if (bus.uart.output.size() != sent && !goal.text.empty()) hear(sent);
 
     if (std::exchange(caught_ebreak, false)) return Stop::breakpoint;
     if (std::exchange(stored_to_watched, false)) return Stop::watch;
@@ -52,6 +67,7 @@ Stop Reference::Parts::advance(uint64_t limit) {
 }
 
 Reference::Reference(Config config) : parts(std::make_unique<Parts>(std::move(config))) {}
+Reference::Reference(Reference&&) = default;
 Reference::~Reference() = default;
 
 bool Reference::check(const Retirement& actual) {
@@ -63,8 +79,7 @@ Stop Reference::run(uint64_t steps) {
     const uint64_t& made = parts->progress.steps;
     const uint64_t end = made + std::min(steps, ~made);
     while (made < end && parts->cycles_left()) {
-        if (parts->breakpoints.count(parts->pc)) return Stop::breakpoint;
-        const Stop stop = parts->advance(parts->breakpoints.empty() ? end : 0);
+        const Stop stop = parts->advance(end);
         if (stop != Stop::limit) return stop;
     }
     return Stop::limit;
@@ -78,9 +93,34 @@ const Retirement& Reference::expected() const { return parts->record; }
 void Reference::set_deadline(uint64_t cycle) { parts->deadline = cycle; }
 void Reference::watch(uint64_t address) { parts->watched_word = address / 8; }
 void Reference::catch_ebreak(bool on) { parts->catches_ebreak = on; }
-void Reference::set_breakpoint(uint64_t pc, bool on) {
-    if (on) parts->breakpoints.insert(pc);
-    else parts->breakpoints.erase(pc);
+bool Reference::catches_ebreak() const { return parts->catches_ebreak; }
+
+void Reference::set_goal(Goal goal) {
+    parts->stop_pc = goal.pc;
+    parts->goal = std::move(goal);
+}
+
+HiddenState Reference::stop_running_alone(bool custom_csrs_are_modelled) {
+    set_goal({});
+    // The reference waits after its WFI, and the hardware in it. So one that only input can end
+    // is taken back.
+    parts->sample_lines();
+    if (parts->waiting && !parts->wake()) {
+        set_pc(pc() - 4);
+        parts->progress.steps--;
+    }
+    parts->privileged.lines = 0;
+    parts->mmu.fence();  // The hardware starts with empty TLBs and caches.
+    parts->mmu.fence_code();
+    if (!custom_csrs_are_modelled) parts->config.read_custom_csr = nullptr;
+    return hidden_state(*parts);
+}
+
+std::vector<DeviceAccess> Reference::device_setup() const { return reference::device_setup(*parts); }
+
+std::string Reference::take_input() {
+    const std::deque<char> input = std::exchange(parts->bus.uart.input, {});
+    return {input.begin(), input.end()};
 }
 
 void Reference::set_interrupt_source(unsigned source, bool level) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "config.h"
+#include "hand_over.h"
 #include "retirement.h"
 #include "trap_log.h"
 
@@ -23,7 +24,8 @@ enum class Stop {
     limit,       // it made as many steps as it was asked to
     exit,        // the program wrote to the finisher: see exit_code()
     watch,       // the program has just stored to the watched word
-    breakpoint,  // pc() is at a breakpoint, or at an EBREAK that is being caught
+    breakpoint,  // pc() is at an EBREAK that is being caught
+    arrived,     // it is at its goal, and makes no more steps
     idle,        // in WFI with no timer to wait for: only input or a device can wake it
 };
 
@@ -31,6 +33,7 @@ class Reference {
 public:
     // Throws std::bad_alloc if there is no room for the RAM.
     explicit Reference(Config config);
+    Reference(Reference&&);
     ~Reference();
 
     // Lock step: executes one instruction and compares. False if anything differs.
@@ -41,14 +44,13 @@ public:
 
     // Alone. A step is an instruction or a trap, and takes one cycle.
     Stop run(uint64_t steps);
-    Stop step();  // fills expected(), unless it returns `idle` or `breakpoint`
+    Stop step();  // fills expected(), unless it made no step
     // Neither goes past this cycle: they return `limit` there, with no step made, even in WFI.
     void set_deadline(uint64_t cycle);
     // Stops with `watch` after each store to the 8 bytes at this physical address (tohost).
     void watch(uint64_t address);
-    // step() ignores breakpoints, so step once to leave one.
-    void set_breakpoint(uint64_t pc, bool on);
     void catch_ebreak(bool on);
+    bool catches_ebreak() const;
     void set_interrupt_source(unsigned source, bool level);  // for users' devices
     void send_input(const std::string& bytes);               // queued for the UART
     size_t pending_input() const;
@@ -58,6 +60,13 @@ public:
     uint64_t cycles() const;  // with those skipped in WFI
     uint64_t instructions() const;
     uint64_t traps() const;
+
+    // From running alone to lock step, for --skip.
+    void set_goal(Goal goal);
+    // Leaves nothing under way that the hardware could not take up.
+    HiddenState stop_running_alone(bool custom_csrs_are_modelled);
+    std::vector<DeviceAccess> device_setup() const;
+    std::string take_input();
 
     // State, in both uses. After a failed check() it is the state after the right instruction.
     uint64_t pc() const;

@@ -19,6 +19,7 @@ from coosca.simulate.native import Retirement, Snapshot
 from coosca.simulate.result import Result
 from coosca.simulate.running import File, as_program
 from coosca.simulate.session import Session
+from coosca.simulate.skipping.goal import Skip, find_goal
 from coosca.simulate.viewer.journeys import Journey, Tracker
 from coosca.software import Program, firmware_for
 from coosca.system import SoC
@@ -54,6 +55,7 @@ class Recording:
     """For each cycle from `begin`, an index into `event_sets`."""
     result: Result | None
     """None if the program was still running at `end`."""
+    skipped_instructions: int = 0
 
     def __post_init__(self) -> None:
         self._codes: dict[object, Code] = {}
@@ -114,6 +116,7 @@ def record(
     program: Program | File,
     *,
     window: tuple[int, int | None] = (0, None),
+    skip: Skip | None = None,
     check: bool = True,
     input: bytes | None = b"",
     echo: bool = False,
@@ -126,7 +129,8 @@ def record(
         raise CooscaError(
             f"A window holds 1 to {MOST_CYCLES:,} cycles, so {begin}:{end} will not do."
         )
-    program, model = as_program(program, soc), build_model(soc)
+    program = as_program(program, soc)
+    goal, model = None if skip is None else find_goal(skip, program), build_model(soc)
     aligner = soc.core.find(Aligner)
     tracker = Tracker(len(model.stages), aligner.stage.index if aligner else 0)
     happening = array("I")
@@ -134,12 +138,14 @@ def record(
     numbers: dict[bytes, int] = {}
 
     with ExitStack() as stack:
-        machine = stack.enter_context(closing(Machine(soc, model, check=check)))
+        machine = stack.enter_context(closing(Machine(soc, model, check=check, skips=bool(goal))))
         console, folder = Console(input, echo=echo), Path(files) if files else None
         session = Session(machine, program, console, arguments=arguments, files=folder)
         stack.callback(session.host.close)
         boot = firmware_for(program, soc.platform)
         session.load(**(vars(boot) if boot else {}))
+        if goal:
+            session.skip(goal)
         while not session.ending and machine.status.cycles < begin:
             session.advance(until=begin)
         if session.ending:
@@ -169,6 +175,7 @@ def record(
     return Recording(
         *(soc, program, model.stages, model.events, begin, end),
         *(registers, tracker.journeys(), [*event_sets, ()], happening, result),
+        session.skipped_instructions,
     )
 
 
