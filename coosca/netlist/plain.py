@@ -13,6 +13,8 @@ from coosca.netlist.design import build_netlist, prepare
 from coosca.netlist.ports import PortList
 
 FORMAT = 1
+NEEDS_RESET = "needs_reset"
+"""An attribute for a signal of any hardware whose first values are not its reset values."""
 Row = list[list[int]]
 _FOREIGN = (_nir.Instance, _nir.IOBuffer)
 _FOR_PEOPLE = (_nir.AsyncPrint, _nir.SyncPrint, _nir.AsyncProperty, _nir.SyncProperty)
@@ -44,6 +46,9 @@ def lower(component: Any, is_own: Callable[[str], bool] = lambda file: False) ->
     netlist = build_netlist(prepare(top, "top", top.ports))
     cells = (cell for cell in netlist.cells if cell.src_loc and is_own(cell.src_loc[0]))
     own = {".".join(netlist.modules[cell.module_idx].name) for cell in cells}
+    for module in netlist.modules:  # Verilog's own hierarchy is in its signals' names.
+        if (scope := ".".join(module.name)) in own:
+            own |= {f"{scope}.{name}".rpartition(".")[0] for name in module.signal_names.values()}
     return _Lowering(netlist).plain() | {"own_scopes": sorted(own)}
 
 
@@ -72,7 +77,8 @@ class _Lowering:
             if name and signal in self.netlist.signals
         }
         outputs = {name: self._row(value) for name, value in self.top.ports_o.items()}
-        pins = {"inputs": self.inputs, "outputs": outputs}
+        pins: dict[str, Any] = {"inputs": self.inputs, "outputs": outputs}
+        pins["needs_reset"] = any(NEEDS_RESET in signal.attrs for signal in self.netlist.signals)
         prints = [self._print(cell) for cell in self.netlist.cells if isinstance(cell, _FOR_PEOPLE)]
         return {"format": FORMAT, "cells": self.cells, "names": names, "prints": prints, **pins}
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from coosca.sandbox.runner import Sandbox, software_in
+from coosca.sandbox.yosys import lend_yosys
 from coosca.simulate import native
 from coosca.simulate.compiler import find_compiler
 from coosca.simulate.verilate import prepare_runtime
@@ -18,7 +19,9 @@ from coosca.tools.messages import hide_progress
 _SHARED_KINDS = ("harness", "verilator-runtime")
 
 
-def call_with_simulators(sandbox: Sandbox, job: Callable[[], Any], **more: Any) -> Any:
+def call_with_simulators(
+    sandbox: Sandbox, job: Callable[[], Any], *, with_yosys: bool = False, **more: Any
+) -> Any:
     """As `sandbox.call`, for a job that needs the reference or Verilator."""
     native.harness()  # Both are built now, so that no job's limits have to allow for them.
     prepare_runtime()
@@ -36,6 +39,7 @@ def call_with_simulators(sandbox: Sandbox, job: Callable[[], Any], **more: Any) 
         "COOSCA_CACHE": "/scratch/cache",
         "COOSCA_CACHE_MIB": str(sys.maxsize >> 20),  # Nothing here can be trimmed.
     }
+    programs += lend_yosys()["tools"] if with_yosys else []
     if os.environ.get("CXX"):
         environment["CXX"] = shlex.join(compiler.command)
         program = Path(compiler.command[0])

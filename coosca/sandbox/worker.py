@@ -31,7 +31,8 @@ def main() -> None:
         _give_up(error)
     except Exception as error:
         sys.exit(_describe(error))
-    gc.freeze()  # It spares a last collection as Python ends.
+    if "pyslang" not in sys.modules:  # which would complain of leaks
+        gc.freeze()  # It spares a last collection as Python ends.
 
 
 def _give_up(error: Exception) -> NoReturn:

@@ -12,6 +12,7 @@ from coosca.simulate import Model, run, verilate
 from coosca.software import Program, assemble, build_program
 from coosca.system import SoC, load_design
 from coosca.teach.checks import Wrong
+from coosca.teach.languages import has_verilog
 from coosca.teach.work import Work
 
 STRESS = str(Path(__file__).with_name("stress.S"))
@@ -51,7 +52,8 @@ def check_in_core(
     for name, ran in run_on_core(work, rig, partial(load_design, design, options), runs).items():
         if ran.exit_code != 0:
             command = "verify random" if name == RANDOM else f"run {shlex.quote(name)}"
-            designs = " or ".join(file for file in work.lab.files if file.endswith(".py"))
+            own = [file for file in work.lab.files if file.endswith(".py") and file in work.files]
+            designs = "design.py" if has_verilog(work.files) else " or ".join(own)
             raise Wrong(
                 f"The whole core fails. {ran.message or f'It exits with {ran.exit_code}.'}\n",
                 given=Path(name).name,

@@ -1,4 +1,4 @@
-"""A lab is a folder: lab.toml, handout.md, skeleton/, checks.py, and perhaps rigs.py."""
+"""A lab is a folder: lab.toml, handout.md, skeleton/, checks.py, and perhaps more."""
 
 import json
 import os
@@ -6,7 +6,7 @@ import runpy
 import shutil
 import tomllib
 import traceback
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -15,6 +15,7 @@ from typing import Any
 from coosca.errors import CooscaError, suggest
 from coosca.sandbox import Limits
 from coosca.teach.checks import Check, Wrong
+from coosca.teach.languages import LANGUAGES, has_verilog, is_verilog, spellings
 from coosca.tools import decode, shipped
 
 FORMAT = 1
@@ -23,12 +24,14 @@ HIDDEN = "hidden"
 KEPT = ".coosca-lab"
 """The subfolder of a student's copy that says which lab it is."""
 PUBLIC_FILES = ("lab.toml", "handout.md", "checks.py", "rigs.py")
+SKELETONS = ("skeleton", "skeleton-verilog")
 _KEYS: dict[str, type] = {
     "format": int,
     "name": str,
     "title": str,
     "number": int,
     "files": list,
+    "verilog": list,
     "withhold": list,
     "withhold_members_of": list,
     "limits": dict,
@@ -46,6 +49,8 @@ class Lab:
     withhold: tuple[str, ...] = ()
     withhold_members_of: tuple[str, ...] = ()
     limits: Limits = Limits()  # noqa: RUF009
+    verilog: tuple[str, ...] = ()
+    """What a student may hand in instead of the .py file of the same name."""
 
     @classmethod
     def read(cls, folder: Path) -> "Lab":
@@ -58,6 +63,51 @@ class Lab:
         settings.setdefault("name", folder.resolve().name)
         settings.update(lists, limits=limits)
         return cls(folder.resolve(), **settings)
+
+    @property
+    def accepted(self) -> tuple[str, ...]:
+        """Every name under which a file may be handed in."""
+        return tuple(each for name in self.files for each in self.forms_of(name))
+
+    @property
+    def twins(self) -> tuple[str, ...]:
+        """The accepted names of the files that may be in either language."""
+        stems = {Path(name).stem for name in self.verilog}
+        either = (name for name in self.files if name.removesuffix(".py") in stems)
+        return tuple(each for name in either for each in self.forms_of(name))
+
+    def forms_of(self, name: str) -> list[str]:
+        """One of `files`, and what may stand in for it."""
+        others = [each for each in self.verilog if f"{Path(each).stem}.py" == name]
+        return [each for form in (name, *others) for each in spellings(form)]
+
+    def files_in(self, language: str | None) -> tuple[str, ...]:
+        others = {f"{Path(name).stem}.py": name for name in self.verilog if language == "verilog"}
+        return tuple(others.get(name, name) for name in self.files)
+
+    def language_of(self, names: Collection[str]) -> str | None:
+        """The one that a student with these files chose, if the lab has a choice."""
+        if not self.verilog:
+            return None
+        return "verilog" if has_verilog(set(names) & set(self.twins)) else "amaranth"
+
+    def skeleton(self, language: str | None = None) -> dict[str, Path]:
+        """The files and folders that a student starts from, by name."""
+        own = "verilog" if has_verilog(self.files) else "amaranth"
+        if language not in (None, *(LANGUAGES if self.verilog else [own])):
+            raise CooscaError(f"The lab {self.name} cannot be done in {language}.")
+        is_other = language == "verilog" and bool(self.verilog)
+        paths = [
+            path for name in SKELETONS[: 1 + is_other] for path in self.folder.glob(f"{name}/*")
+        ]
+        unwanted = {"__pycache__", *self.files} - set(self.files_in(language))
+        return {path.name: path for path in sorted(paths) if path.name not in unwanted}
+
+    @property
+    def skeleton_files(self) -> list[Path]:
+        """Those of both languages."""
+        paths = (path for name in SKELETONS for path in self.folder.glob(f"{name}/**/*"))
+        return sorted(path for path in paths if path.is_file() and path.suffix != ".pyc")
 
     def checks(self, *, hidden: bool) -> list[tuple[Check, bool]]:
         """Each check, and whether it is a hidden one."""
@@ -113,15 +163,18 @@ def find_lab(name_or_folder: str | os.PathLike) -> Lab:
     raise CooscaError(f"There is no lab {text}. {suggest(text, [lab.name for lab in labs])}")
 
 
-def start_lab(lab: Lab, folder: Path) -> dict[str, Path | None]:
+def start_lab(lab: Lab, folder: Path, language: str | None = None) -> dict[str, Path | None]:
     """Makes a student's copy. Files to hand in that the skeleton lacks come from earlier labs,
-    whose copies are beside this one. Gives where each was found."""
+    whose copies are beside this one. Gives where each was found. `language` is "amaranth" or
+    "verilog", for a lab that takes either."""
     if folder.exists() and not folder.is_dir():
         raise CooscaError(f"{folder} is a file. Name a folder for the lab.")
-    skeleton = [path for path in (lab.folder / "skeleton").iterdir() if path.name != "__pycache__"]
-    sources = {path.name: path for path in [lab.folder / "handout.md", *skeleton]}
-    earlier = {name: _from_earlier_lab(folder, name) for name in lab.files if name not in sources}
-    sources |= {name: path for name, path in earlier.items() if path}
+    sources = {"handout.md": lab.folder / "handout.md", **lab.skeleton(language)}
+    earlier: dict[str, Path | None] = {}
+    for name, wanted in zip(lab.files, lab.files_in(language), strict=True):
+        if wanted not in sources:
+            earlier |= _from_earlier_lab(folder, lab.forms_of(name)) or {wanted: None}
+    sources = {name: path for name, path in earlier.items() if path} | sources
     if taken := [name for name in [*sources, KEPT] if os.path.lexists(folder / name)]:
         raise CooscaError(
             f"{folder} already has {', '.join(sorted(taken))}, and nothing was changed. "
@@ -160,16 +213,23 @@ def lab_of_copy(folder: Path) -> Lab:
 def _copy_public_part(lab: Lab, target: Path) -> None:
     """By name, so that a solution or notes lying in the teacher's folder stay there."""
     no_caches = shutil.ignore_patterns("__pycache__")
-    shutil.copytree(lab.folder / "skeleton", target / "skeleton", ignore=no_caches)
+    for name in SKELETONS:
+        if (lab.folder / name).is_dir():
+            shutil.copytree(lab.folder / name, target / name, ignore=no_caches)
     for name in PUBLIC_FILES:
         if (lab.folder / name).is_file():
             shutil.copyfile(lab.folder / name, target / name)
 
 
-def _from_earlier_lab(folder: Path, name: str) -> Path | None:
+def _from_earlier_lab(folder: Path, forms: Collection[str]) -> dict[str, Path]:
+    """The newest copy of a file. Verilog brings the modules and headers beside it."""
     copies = [note.parent for note in folder.resolve().parent.glob(f"*/{KEPT}")]
-    found = [copy / name for copy in copies if (copy / name).is_file()]
-    return max(found, key=lambda path: path.stat().st_mtime, default=None)
+    found = [copy / name for copy in copies for name in forms if (copy / name).is_file()]
+    if not (newest := max(found, key=lambda path: path.stat().st_mtime, default=None)):
+        return {}
+    from coosca.teach.verilog.sources import files_of
+
+    return {path.name: path for path in (files_of(newest) if is_verilog(newest.name) else [newest])}
 
 
 def _read_settings(file: Path) -> dict[str, Any]:
@@ -190,7 +250,13 @@ def _read_settings(file: Path) -> dict[str, Any]:
             raise CooscaError(f"In {file}, {key} must be {kind[_KEYS[key]]}.")
     if not settings.get("title") or not settings.get("files"):
         raise CooscaError(f"{file} needs a title, and the files that students hand in.")
-    for name in [*settings["files"], settings.get("name", "lab")]:
+    for name in settings.get("verilog", ()):
+        if not is_verilog(name) or f"{Path(name).stem}.py" not in settings["files"]:
+            raise CooscaError(
+                f"In {file}, verilog has {name!r}. Each must be a .v or .sv file that stands in "
+                "for a .py file of the same name in `files`."
+            )
+    for name in [*settings["files"], *settings.get("verilog", ()), settings.get("name", "lab")]:
         if Path(name).name != name or name in ("", ".."):
             raise CooscaError(f"In {file}, {name!r} must be a plain name, with no folder.")
     known = [field.name for field in fields(Limits)]

@@ -21,6 +21,8 @@ class Pins:
         self._levels = dict.fromkeys(netlist.inputs, 0)
         self._masks = {pin: (1 << netlist.width(pin)) - 1 for pin in netlist.inputs}
         self._steps = compile_steps(netlist, [*netlist.outputs.values(), *also_watched])
+        if netlist.needs_reset:
+            self._steps.send(tuple(int(pin == "rst") for pin in netlist.inputs))
 
     def cycle(self, **inputs: int) -> Any:
         """Sets these inputs, which then stay so, and clocks the hardware once. Gives the outputs

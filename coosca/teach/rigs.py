@@ -14,8 +14,9 @@ from coosca.isa import RType
 from coosca.pipeline import Stage
 from coosca.system import SoC
 from coosca.teach.elaborating import student
+from coosca.teach.modules import student_module
 
-__all__ = ["Rig", "custom_unit", "student"]
+__all__ = ["Rig", "custom_unit", "student", "student_module"]
 
 
 class Rig(wiring.Component):

@@ -11,7 +11,15 @@ from pathlib import Path, PurePosixPath
 from coosca.errors import CooscaError
 from coosca.teach.archives import MIB, Listing
 from coosca.teach.checks import Wrong
-from coosca.teach.lab import Lab, shipped_labs
+from coosca.teach.lab import SKELETONS, Lab, shipped_labs
+from coosca.teach.languages import (
+    VERILOG,
+    VERILOG_HEADERS,
+    has_verilog,
+    is_plain_name,
+    spellings,
+    twice_over,
+)
 from coosca.tools import decode
 
 LARGEST_SOURCES, MOST_SOURCES = MIB, 100
@@ -61,13 +69,17 @@ class _Chooser:
         self.lab_in = cache(self._lab_in)
 
     def submission(self) -> Submission:
-        copies = {name: found for name in self.lab.files if (found := self._copies_of(name))}
+        copies = {name: found for name in self.lab.accepted if (found := self._copies_of(name))}
         if not copies:
             raise Wrong(self._why_none())
         chosen = {name: self._choose(name, found) for name, found in copies.items()}
+        for name in self.lab.files:
+            forms = {each: chosen.pop(each) for each in self.lab.forms_of(name) if each in chosen}
+            chosen |= self._one_form(forms)
+        helpers = (*_HELPERS, *VERILOG, *VERILOG_HEADERS) if has_verilog(chosen) else _HELPERS
         folders, taken = {path.parent for path in chosen.values()}, set().union(*copies.values())
         for path in self.paths:
-            plain = re.fullmatch(r"[\w.-]{1,80}", path.name) and path.suffix in _HELPERS
+            plain = is_plain_name(path.name) and path.suffix in helpers
             if plain and path.parent in folders and path not in taken:
                 chosen.setdefault(path.name, path)
         files: dict[str, bytes] = {}
@@ -82,7 +94,7 @@ class _Chooser:
     def _copies_of(self, name: str) -> list[PurePosixPath]:
         stem, suffix = map(re.escape, (Path(name).stem, Path(name).suffix))
         pattern = re.compile(rf"{stem}{_COPY}{suffix}(\.txt)?", re.IGNORECASE)
-        others = {each.lower() for each in self.lab.files} - {name.lower()}
+        others = {each.lower() for each in self.lab.accepted} - {name.lower()}
         found = [p for p in self.paths if pattern.fullmatch(p.name)]
         if len(found) > MOST_SOURCES:
             raise Wrong(f"There are over {MOST_SOURCES} copies of {name}. Hand in one.")
@@ -91,8 +103,7 @@ class _Chooser:
     def _choose(self, name: str, copies: Sequence[PurePosixPath]) -> PurePosixPath:
         if len(copies) == 1:
             return copies[0]
-        given = self.lab.folder / "skeleton" / name
-        untouched = clean_source(given.read_bytes()).split() if given.is_file() else None
+        untouched = self._skeleton_of(name)
         copies = [each for each in copies if self.read(each).split() != untouched] or copies
         # A later lab's copy is an old one, and the last lab's own copies are the ones in use.
         own = [each for each in copies if self.lab_in(each.parent) == self.lab.name]
@@ -109,6 +120,20 @@ class _Chooser:
                 f"and not {' or '.join(others[:3])}."
             )
         return best
+
+    def _one_form(self, forms: dict[str, PurePosixPath]) -> dict[str, PurePosixPath]:
+        """Of a file in two languages, the one that is not just the skeleton."""
+        worked = {n: p for n, p in forms.items() if self.read(p).split() != self._skeleton_of(n)}
+        if len(worked) > 1:
+            raise Wrong(twice_over([str(path) for path in worked.values()]))
+        return worked or dict(list(forms.items())[:1])
+
+    def _skeleton_of(self, name: str) -> list[bytes] | None:
+        paths = (
+            self.lab.folder / folder / each for folder in SKELETONS for each in spellings(name)
+        )
+        given = next((path for path in paths if path.is_file()), None)
+        return clean_source(given.read_bytes()).split() if given else None
 
     def _lab_in(self, folder: PurePosixPath) -> str:
         """The lab that `folder` was started for, or "". A zip often lacks the hidden note."""
@@ -127,7 +152,7 @@ class _Chooser:
         return clean_source(data)
 
     def _ignored_links(self) -> list[str]:
-        links = [link for link in sorted(self.listing.links) if link.name in self.lab.files]
+        links = [link for link in sorted(self.listing.links) if link.name in self.lab.accepted]
         return [f"{link} is a link, and was not followed." for link in links[:3]]
 
     def _why_none(self) -> str:
@@ -135,8 +160,9 @@ class _Chooser:
             return " ".join(reasons)
         if not self.paths:
             return f"The submission is empty. It should have {', '.join(self.lab.files)}."
+        wanted = (*self.lab.files, *self.lab.verilog)
         others = ", ".join(map(str, self.paths[:8]))[:400]
-        return f"The submission has no {' or '.join(self.lab.files)}. It has: {others}."
+        return f"The submission has no {' or '.join(wanted)}. It has: {others}."
 
 
 @cache

@@ -19,6 +19,7 @@ from typing import Any
 from coosca.sandbox import JobFailed, Limits, Sandbox
 from coosca.teach.checks import Wrong
 from coosca.teach.lab import Lab
+from coosca.teach.languages import has_verilog
 from coosca.teach.marking import printable
 from coosca.tools import cache_root, scratch_folder, shipped, write_atomically
 
@@ -55,7 +56,8 @@ class Bench:
     def call(self, job: Callable[[], dict[str, Any]], *, doing: str) -> dict[str, Any]:
         from coosca.sandbox.simulators import call_with_simulators
 
-        given = (path for path in (self.lab.folder / "skeleton").iterdir() if path.is_file())
+        skeleton = self.lab.skeleton(self.lab.language_of(self.files)).values()
+        given = (path for path in skeleton if path.is_file() and path.name not in self.lab.twins)
         files = {path.name: path.read_bytes() for path in given} | dict(self.files)
         kept = _builds_folder() / self.owner
         with suppress(FileNotFoundError):
@@ -64,7 +66,11 @@ class Bench:
         sandbox = replace(self.sandbox, limits=LIMITS, replaced={})
         try:
             answer = call_with_simulators(
-                sandbox, partial(_with_builds, job), doing=doing, files=files
+                sandbox,
+                partial(_with_builds, job),
+                doing=doing,
+                files=files,
+                with_yosys=has_verilog(self.files),
             )
             write_atomically(kept, b64decode(answer.pop("builds")))
         except JobFailed as error:

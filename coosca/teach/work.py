@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from coosca.errors import CooscaError, DesignError
 from coosca.sandbox import JobFailed, MachineFault, Sandbox
+from coosca.sandbox.yosys import lend_yosys
 from coosca.teach import pins, replays
 from coosca.teach.checks import Wrong
 from coosca.teach.lab import Lab
+from coosca.teach.languages import has_verilog
 from coosca.teach.netlist import Netlist
 from coosca.teach.printout import Printout
 from coosca.teach.waves import keep_wave
@@ -100,10 +102,10 @@ class Work:
         files = {**self.files, "rigs.py": file.read_bytes()}
         function = partial(getattr(elaborating, job), rig, withheld)
         sandbox = self.sandbox.with_room_to_compile() if is_whole_core else self.sandbox
+        more: dict[str, Any] = {"files": files, "on_print": self.printout.add}
+        more |= lend_yosys() if has_verilog(files) else {}
         with _failure_is_wrong():
-            return sandbox.call(
-                function, doing="Elaborating your hardware", files=files, on_print=self.printout.add
-            )
+            return sandbox.call(function, doing="Elaborating your hardware", **more)
 
 
 def _our_own(job: Callable[[], Any]) -> Any:

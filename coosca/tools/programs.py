@@ -40,7 +40,13 @@ INSTALLABLE = {
     ),
     "iverilog": Installable("checking exported Verilog", "iverilog", ("iverilog",), "-V", (11,)),
     "dtc": Installable("comparing with Spike", "dtc", ("dtc",)),
-    "yosys": Installable("synthesis of large designs", "yosys", ("yosys",), "-V", (0, 40)),
+    "yosys": Installable(
+        "labs in Verilog, and synthesis of large designs",
+        "yosys",
+        ("yosys",),
+        "-V",
+        oldest=(0, 69),  # The labs need its `read_slang`.
+    ),
     "bubblewrap": Installable("running others' code in a sandbox", "bwrap", ("bubblewrap",)),
 }
 INSTALLED_MARK = "coosca-installed-v1"

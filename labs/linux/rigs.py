@@ -8,6 +8,6 @@ BRICKS = ("alu", "multiplier", "divider", "hazards", "predictor", "cache", "walk
 
 
 def core() -> SoC:
-    if missing := [f"{name}.py" for name in BRICKS if not Path(f"{name}.py").is_file()]:
+    if missing := [f"{name}.py" for name in BRICKS if not any(Path().glob(f"{name}.*"))]:
         raise DesignError(f"Copy {', '.join(missing)} here from your earlier labs.")
     return student("my_core", "design")()

@@ -27,7 +27,7 @@ def model(operation: Operation) -> int:
 def compare(work: Work, rig: str, cases: list[Operation], driver: Driver | None = None) -> float:
     circuit = work.elaborate(rig)
     if circuit.netlist.bits_of("*", "u//", "s//", "u%", "s%"):
-        raise Wrong(f"Your {rig} uses `*`, `//` or `%` on signals. Build it from adders.")
+        raise Wrong(f"Your {rig} multiplies or divides with an operator. Build it from adders.")
     if (bits := circuit.netlist.bits_of("+", "-", "neg")) > ADDER_BITS:
         raise Wrong(f"Your {rig} has {bits} bits of adders, and may have {ADDER_BITS}.")
     return check_unit(circuit, cases, model, driver)

@@ -4,7 +4,8 @@ from standard import design as standard
 
 from coosca.core import MemoryAccess, Unit, UnitBench
 from coosca.system import SoC
-from coosca.teach.rigs import Rig, student
+from coosca.teach.lab_bricks import lab_brick
+from coosca.teach.rigs import Rig
 
 
 def disturbed(kind: type[Unit]) -> Rig:
@@ -30,15 +31,15 @@ def disturbed(kind: type[Unit]) -> Rig:
 
 
 def multiplier() -> Rig:
-    return disturbed(student("multiplier", "MyMultiplier"))
+    return disturbed(lab_brick("multiplier"))
 
 
 def divider() -> Rig:
-    return disturbed(student("divider", "MyDivider"))
+    return disturbed(lab_brick("divider"))
 
 
 def core() -> SoC:
-    units = student("multiplier", "MyMultiplier")(), student("divider", "MyDivider")()
+    units = lab_brick("multiplier")(), lab_brick("divider")()
     # Paging and protection are far from this lab's bricks, and double the time to build the core.
     soc = standard(supervisor=False, sv39=False, pmp_entries=0)
     return soc.with_bricks(*units)

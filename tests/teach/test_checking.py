@@ -54,7 +54,9 @@ def test_no_code_of_the_folder_has_the_users_rights(bubblewrap, copy, tmp_path, 
         source.write(f"\nimport os\nif os.path.isdir({str(tmp_path)!r}): os.mkdir({str(trace)!r})")
     (mark,) = check_folder(copy).tests
     assert not trace.exists()
-    assert f"open file://{copy}/waves/two.html" in mark.message and (copy / "waves/two.vcd").is_file()
+    assert (
+        f"open file://{copy}/waves/two.html" in mark.message and (copy / "waves/two.vcd").is_file()
+    )
 
 
 def test_a_folder_cannot_name_checks_elsewhere(copy, lab):

@@ -36,7 +36,7 @@ def test_a_messy_archive_gives_clean_files(tmp_path, encoding):
         ({}, "is empty"),
         ({"../alu.py": "x"}, "leads out of its folder"),
         ({"alu.py": " " * (2 << 20)}, "over 1 MiB"),
-        ({"notes.txt": "x"}, "has no alu.py. It has: a.zip/notes.txt"),
+        ({"notes.txt": "x"}, "has no alu.py or alu.v. It has: a.zip/notes.txt"),
     ],
 )
 def test_a_bad_archive_is_explained(tmp_path, members, message):

@@ -77,6 +77,8 @@ class Netlist:
     prints: tuple[Print, ...] = ()
     own_scopes: tuple[str, ...] = ()
     """The modules that the student's lines build. With none, a wave shows them all."""
+    needs_reset: bool = False
+    """Whether it reaches its reset state only after a cycle with `rst` high, as Verilog does."""
 
     @classmethod
     def read(cls, plain: Any) -> "Netlist":
@@ -157,6 +159,7 @@ def _read(plain: Any) -> Netlist:
             for when, is_clocked, pieces in plain.get("prints", ())
         ),
         tuple(map(str, plain.get("own_scopes", ()))),
+        bool(plain.get("needs_reset")),
     )
     if _stored_bits(cells) > MOST_STORED_BITS:
         raise Wrong(f"The hardware stores over {MOST_STORED_BITS:,} bits, the limit.")

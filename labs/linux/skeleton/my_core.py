@@ -1,16 +1,21 @@
 """The standard core, with your bricks in place of coosca's. See handout.md."""
 
-from alu import MyAlu
+from pathlib import Path
+
 from cache import LINE, WAYS, MyReplacement
-from divider import MyDivider
 from hazards import MyHazards
-from multiplier import MyMultiplier
 from predictor import MyPredictor
 from standard import design as standard
 from walker import MyWalker
 
 from coosca.core import DataCache, InstructionCache, MemoryAccess
 from coosca.system import SoC
+from coosca.teach.lab_bricks import lab_brick
+
+# These three may be in Amaranth or in Verilog.
+MyAlu, MyMultiplier, MyDivider = (
+    lab_brick(name, Path(__file__).parent) for name in ("alu", "multiplier", "divider")
+)
 
 
 def design() -> SoC:
