@@ -51,4 +51,5 @@ class Hart:
 
     @property
     def abi(self) -> str:
-        return "lp64" if self.xlen == 64 else "ilp32"
+        """The calling convention. It passes numbers in the floating-point registers, if any."""
+        return ("lp64" if self.xlen == 64 else "ilp32") + {0: "", 32: "f", 64: "d"}[self.flen]

@@ -17,6 +17,8 @@ from coosca.system.platform import Platform
 from coosca.tools import ToolError, shipped
 
 INTEGER_PRINTF = "-DPICOLIBC_INTEGER_PRINTF_SCANF"
+# They come first, and have the instructions for sqrt and fma, and all of <fenv.h>.
+_FLOAT_FOLDERS = ("libm/machine/riscv", "libm/fenv")
 _FOLDERS = (
     "libc/machine/riscv",
     "libc/tinystdio",
@@ -56,11 +58,12 @@ class Library:
         self._operator_flags = ["-O2", "-g", "-ffunction-sections", f"-isystem{headers}"]
         private = [picolibc_folder() / "libm" / "common", picolibc_folder() / "libc" / "locale"]
         self._picolibc_flags = [*_OPTIONS, "-w", *(f"-isystem{folder}" for folder in private)]
+        self._folders = (*_FLOAT_FOLDERS, *_FOLDERS) if platform.hart.flen else _FOLDERS
         self._printf_flag = f"-DFORMAT_DEFAULT_{'INTEGER' if integer_printf else 'DOUBLE'}"
 
     def provider(self, symbol: str) -> ObjectFile | None:
         """The object file that defines `symbol`."""
-        for source in chain(cxx.candidates(symbol), _candidates(symbol)):
+        for source in chain(cxx.candidates(symbol), _candidates(symbol, self._folders)):
             try:
                 built = compile_packaged(self.toolchain, source, self.flags(source))
             except ToolError:
@@ -101,7 +104,7 @@ def _platform_macros(platform: Platform) -> list[str]:
     return [f"-D{name}={value:#x}" for name, value in macros.items()]
 
 
-def _candidates(symbol: str) -> Iterator[Path]:
+def _candidates(symbol: str, folders: tuple[str, ...]) -> Iterator[Path]:
     """The files that may define `symbol`: ours, those named after it, and the rest."""
     if symbol.startswith("_Z"):  # That is a name of C++.
         return
@@ -119,16 +122,17 @@ def _candidates(symbol: str) -> Iterator[Path]:
     bare = symbol.lstrip("_")
     stems = {bare, f"s_{bare}", f"sf_{bare[:-1]}", f"nano-malloc-{bare}", f"pico-{bare}"}
     stems |= {"nano-malloc-memalign"} if symbol == "aligned_alloc" else set()
-    yield from (source for source in _picolibc_sources() if source.stem in stems)
-    yield from (s for s in _picolibc_sources() if s.stem not in stems and mentions(s))
+    sources = _picolibc_sources(folders)
+    yield from (source for source in sources if source.stem in stems)
+    yield from (s for s in sources if s.stem not in stems and mentions(s))
     if symbol.startswith("__malloc"):  # All the parts of malloc come from one included file.
-        yield from (source for source in _picolibc_sources() if "nano-malloc-" in source.name)
+        yield from (source for source in sources if "nano-malloc-" in source.name)
 
 
 @cache
-def _picolibc_sources() -> list[Path]:
+def _picolibc_sources(folders: tuple[str, ...]) -> list[Path]:
     root = picolibc_folder()
-    files = (file for folder in _FOLDERS for file in sorted((root / folder).glob("*.[cS]")))
+    files = (file for folder in folders for file in sorted((root / folder).glob("*.[cS]")))
     return [file for file in files if not _NOT_CHOSEN.fullmatch(f"{file.parent.name}/{file.name}")]
 
 

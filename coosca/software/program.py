@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from coosca.errors import CooscaError
 from coosca.software.toolchain import march
+from coosca.system.alternatives import shipped_alternatives
 from coosca.system.platform import Platform
 from coosca.tools import decode
 
@@ -59,18 +60,33 @@ class Program:
 
     def check(self, platform: Platform, *, force: bool = False) -> None:
         """Raises unless the program suits the platform. `force` overlooks its extensions."""
+        if not (complaint := self._complaint(platform, force)):
+            return
+        others = shipped_alternatives() if not self._suits_hart(platform, force) else ()
+        suitable = (words for words, soc in others if not self._complaint(soc.platform, False))
+        if words := next(suitable, None):
+            complaint += f" It runs as it is with {words}."
+        raise CooscaError(complaint)
+
+    def _lacking(self, platform: Platform) -> frozenset[str]:
+        own = platform.hart.extensions
+        return self.extensions - own.union(_HARMLESS, *(_PARTS.get(name, ()) for name in own))
+
+    def _suits_hart(self, platform: Platform, force: bool) -> bool:
+        return self.xlen == platform.hart.xlen and (force or not self._lacking(platform))
+
+    def _complaint(self, platform: Platform, force: bool) -> str | None:
         hart = platform.hart
         rebuild = f"Build it with -march={march(hart)} -mabi={hart.abi}"
         if self.xlen != hart.xlen:
-            raise CooscaError(
+            return (
                 f"{self.name} is a {self.xlen}-bit program, but the design is {hart.xlen}-bit. "
                 f"{rebuild}, or choose another --design."
             )
-        offered = hart.extensions.union(_HARMLESS, *(_PARTS.get(e, ()) for e in hart.extensions))
-        if (lacking := self.extensions - offered) and not force:
+        if (lacking := self._lacking(platform)) and not force:
             lacking = lacking.difference(*(_PARTS.get(name, ()) for name in lacking))
             names = ", ".join(name.capitalize() for name in sorted(lacking))
-            raise CooscaError(
+            return (
                 f"{self.name} was built for extensions that the design ({hart.isa}) lacks: "
                 f"{names}. {rebuild}, or pass --force if it does not use them."
             )
@@ -79,7 +95,7 @@ class Program:
             ram = platform.ram_at(start)
             if not ram.base <= start <= end <= ram.end:
                 too_large = ram.base <= start < ram.end
-                raise CooscaError(
+                return (
                     f"{self.name} has a segment from {start:#x} to {end:#x}, outside RAM "
                     f"({ram.base:#x} to {ram.end:#x}). "
                     + (
@@ -90,10 +106,11 @@ class Program:
                     )
                 )
         if not any(0 <= self.entry - part.address < len(part.data) for part in self.segments):
-            raise CooscaError(
+            return (
                 f"{self.name} starts at {self.entry:#x}, where it has no code. "
                 "Link it with -Wl,--entry=_start, and make _start global."
             )
+        return None
 
     @cached_property
     def symbols(self) -> dict[str, int]:

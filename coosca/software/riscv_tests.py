@@ -26,6 +26,11 @@ _NEEDS_OPTION = {
     "ma_data": "needs misaligned accesses in hardware, which are optional; they trap here",
     "breakpoint": "needs debug triggers, which are optional",
 }
+_OR_NAN = "".join(
+    f".macro .{name}_or_nan value\n.ifc \\value, q{nan}\n{bits} \\value\n.else\n"
+    f".ifc \\value, s{nan}\n{bits} \\value\n.else\n.{name} \\value\n.endif\n.endif\n.endm\n"
+    for name, nan, bits in (("float", "NaNf", ".word"), ("double", "NaN", ".dword"))
+)
 
 
 @dataclass(frozen=True)
@@ -124,6 +129,11 @@ def _environments() -> Path:
         # Clang will not make a weak symbol global, nor assemble an F instruction without F.
         _edit(folder.glob("isa/*/*.S"), r"\.globa?l (?=[ms]tvec_handler)", ".weak ")
         _edit([folder / "v" / "vm.c"], "fssr x0", ".word 0x00301073")
+        # Nor does it take a floating-point number that is given by its bits.
+        macros = [folder / "isa" / "macros" / "scalar" / "test_macros.h"]
+        _edit(macros, r"\b(float|double) (?=val|result)", r"\1_or_nan ")
+        _edit(macros, r"#define (\wNaNf?) 0[fd]:(\w+)", r".equ \1, 0x\2")
+        _edit(macros, r"(?=#define qNaNh)", _OR_NAN.replace("\\", "\\\\"))
 
     return cached("riscv-tests", (patch, stamp(patch), Path(__file__)), build)
 

@@ -129,7 +129,7 @@ class Toolchain:
     def arithmetic_library(self) -> Path:
         """What the compiler calls for operations that the hart lacks, such as floating point."""
         xlen = self.hart.xlen
-        features = "".join(f"+{letter}" for letter in self.hart.letters if letter in "mac")
+        features = "".join(f"+{letter}" for letter in self.hart.letters if letter in "mafdc")
 
         def build(folder: Path) -> None:
             source = zig_path().parent / "lib" / "compiler_rt.zig"

@@ -8,7 +8,29 @@
 #define LOAD lw
 #endif
 #define WORD (__riscv_xlen / 8)
-#define FRAME (36 * WORD) /* struct trap_frame, rounded up to keep the stack aligned */
+
+/* FRAME is the size of struct trap_frame, rounded up to keep the stack aligned. */
+#ifdef __riscv_flen
+#if __riscv_flen == 64
+#define STORE_FLOAT fsd
+#define LOAD_FLOAT fld
+#else
+#define STORE_FLOAT fsw
+#define LOAD_FLOAT flw
+#endif
+#define FLOAT (__riscv_flen / 8)
+#define FS (3 << 13)
+#define FRAME (40 * WORD + 32 * FLOAT)
+
+/* Loads or stores frame->f. */
+.macro each_float instruction
+    .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
+    \instruction f\n, 37 * WORD + \n * FLOAT(sp)
+    .endr
+.endm
+#else
+#define FRAME (36 * WORD)
+#endif
 
     .section .text.start, "ax"
 .globl _start
@@ -21,6 +43,11 @@ _start:
 #ifdef __riscv_zicsr
     la t0, trap_entry
     csrw mtvec, t0
+#endif
+#ifdef __riscv_flen
+    li t0, FS
+    csrs mstatus, t0
+    fscsr zero
 #endif
 
     /* A board's RAM is not zero after a second program is loaded. */
@@ -80,9 +107,34 @@ trap_stack:
     STORE t1, 33 * WORD(sp)
     STORE t2, 34 * WORD(sp)
 
+#ifdef __riscv_flen
+    csrr t0, mstatus
+    li t1, FS
+    and t0, t0, t1
+    STORE t0, 35 * WORD(sp)
+    beqz t0, 1f
+    fscsr t0, zero
+    STORE t0, 36 * WORD(sp)
+    each_float STORE_FLOAT
+1:
+#endif
+
     mv a0, sp
     call handle_trap
 
+#ifdef __riscv_flen
+    /* The handler may have turned floating point on or off, and it stays that way. */
+    LOAD t0, 35 * WORD(sp)
+    beqz t0, 1f
+    csrr t0, mstatus
+    li t1, FS
+    and t0, t0, t1
+    beqz t0, 1f
+    LOAD t0, 36 * WORD(sp)
+    fscsr t0
+    each_float LOAD_FLOAT
+1:
+#endif
     LOAD t0, 32 * WORD(sp)
     csrw mepc, t0
     .irp n, 1, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 2

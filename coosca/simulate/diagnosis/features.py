@@ -1,14 +1,13 @@
 """Names the feature that an illegal instruction needs, and the option of a design that adds it."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 
-from coosca.errors import CooscaError
 from coosca.isa import CSR, CSR_NAMES, Hart, decode, expand
 from coosca.isa.extensions import EXTENSIONS
-from coosca.system import SoC, load_design
-from coosca.system.loader import shipped_designs
+from coosca.system import SoC
+from coosca.system.alternatives import one_option_away, shipped_alternatives
 
 
 @dataclass(frozen=True)
@@ -31,13 +30,13 @@ _USER_TRAPS = Feature("the N extension, which was never ratified", lambda _: Fal
 
 # CSRs of extensions that coosca.isa has no names for.
 _OTHER_CSRS = {
-    **{0x001: ("fflags", "f"), 0x002: ("frm", "f"), 0x003: ("fcsr", "f")},
     **{0x008: ("vstart", "v"), 0xC20: ("vl", "v"), 0xC21: ("vtype", "v"), 0xC22: ("vlenb", "v")},
     **{0x14D: ("stimecmp", "sstc"), 0x15D: ("stimecmph", "sstc"), 0x015: ("seed", "zkr")},
     **{0x7A0: ("tselect", "sdtrig"), 0x7A1: ("tdata1", "sdtrig"), 0x7A2: ("tdata2", "sdtrig")},
     **{0x747: ("mseccfg", "smepmp"), 0x744: ("mnstatus", "smrnmi"), 0x600: ("hstatus", "h")},
     **{0x30C: ("mstateen0", "smstateen"), 0x307: ("mtvt", "smclic"), 0x680: ("hgatp", "h")},
 }
+FLOAT_CSRS = (CSR.FFLAGS, CSR.FRM, CSR.FCSR)
 _SYSTEM, _SRET, _SFENCE_VMA = 0x73, 0x10200073, 0x09
 _FLOAT_MEMORY, _FLOAT_ARITHMETIC, _VECTOR = (0x07, 0x27), (0x43, 0x47, 0x4B, 0x4F, 0x53), 0x57
 
@@ -61,8 +60,6 @@ def _needs(word: int, hart: Hart) -> Iterator[Feature]:
         if not word:
             return
         yield _extension("c")
-        if word & 1 == 0 and word >> 13 & 1:  # the loads and stores of floating point
-            yield _extension("d" if word >> 14 & 1 == 0 else "f")
         word = expand(word, hart.xlen) or 0
     opcode = word & 0x7F
     if (csr := csr_of(word)) is not None:
@@ -86,6 +83,8 @@ def _csr_needs(number: int) -> Iterator[Feature]:
     name = CSR_NAMES.get(number, "")
     if number in _OTHER_CSRS:
         yield _extension(_OTHER_CSRS[number][1])
+    elif number in FLOAT_CSRS:
+        yield _extension("f")
     elif number in (0x000, 0x004, 0x005, *range(0x040, 0x045)):
         yield _USER_TRAPS
     elif name and (number >> 8 == 1 or number in (CSR.MEDELEG, CSR.MIDELEG)):
@@ -102,28 +101,7 @@ def _csr_needs(number: int) -> Iterator[Feature]:
 
 def how_to_get(feature: Feature, soc: SoC) -> str:
     """A sentence with the option, or else the shipped design, that has `feature`."""
-    for words, other in _other_designs(soc):
+    for words, other in chain(one_option_away(soc), shipped_alternatives()):
         if feature.is_in(other.platform.hart):
             return f"Run it with {words}."
     return "No option of this design adds it."
-
-
-def _other_designs(soc: SoC) -> Iterator[tuple[str, SoC]]:
-    """Each is only described, and not elaborated, so this is quick."""
-    candidates = []
-    if origin := soc.origin:
-        for name, value in origin.options.items():
-            changed = {"xlen": 96 - value} if name == "xlen" else {}
-            changed = {name: not value} if isinstance(value, bool) else changed
-            changed = {name: 8} if name == "pmp_entries" and not value else changed
-            if changed:
-                words = f"--set {name}={str(changed[name]).lower()}"
-                candidates.append((words, origin.path, {**origin.options, **changed}))
-    for name, path in shipped_designs().items():
-        if path.parent.name == "soc":  # not the examples
-            candidates.append((f"--design {name}", path, {}))
-    # The default design first, since most programs are written for it.
-    candidates.sort(key=lambda each: (each[0].startswith("--design"), "standard" not in each[0]))
-    for words, path, settings in candidates:
-        with suppress(CooscaError):
-            yield words, load_design(path, settings)

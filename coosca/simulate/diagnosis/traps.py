@@ -1,8 +1,10 @@
 """Says why a trap was taken, where its cause alone would not help."""
 
-from coosca.isa import CSR, Cause, Interrupt, disassemble
+from coosca.isa import CSR, Cause, Interrupt, decode, disassemble
+from coosca.isa.floating import Rounding, has_rounding_mode, uses_floats
 from coosca.simulate.diagnosis.features import (
     ACCESSED_DIRTY,
+    FLOAT_CSRS,
     csr_name,
     csr_of,
     how_to_get,
@@ -57,6 +59,8 @@ def _illegal(trap: Trap, machine: Machine, program: Program | None) -> str:
             f"{subject} needs {feature.name}, which this design ({hart.isa}) lacks. "
             f"{how_to_get(feature, machine.soc)}"
         )
+    if reason := _float_reason(word, machine):
+        return f"{subject} {reason}"
     if csr is None:
         return ""
     if machine.read_register(FIRST_CSR + csr) is None:
@@ -67,6 +71,26 @@ def _illegal(trap: Trap, machine: Machine, program: Program | None) -> str:
         return f"{subject} is read-only."
     if csr >> 8 == 0xC:
         return f"{subject} needs its bit in mcounteren, and for user mode in scounteren too."
+    return ""
+
+
+def _float_reason(word: int, machine: Machine) -> str:
+    hart, instruction = machine.hart, decode(word, machine.hart)
+    if not hart.flen or not (
+        csr_of(word) in FLOAT_CSRS or (instruction and uses_floats(instruction))
+    ):
+        return ""
+    if not (machine.read_register(FIRST_CSR + CSR.MSTATUS) or 0) >> 13 & 3:
+        return (
+            "is illegal while mstatus.FS is off, as it is after reset. Turn floating point on in "
+            "your start-up code: `li t0, 1 << 13`, and then `csrs mstatus, t0`."
+        )
+    if instruction and has_rounding_mode(instruction):
+        mode = word >> 12 & 7
+        if mode == Rounding.DYN:
+            mode = machine.read_register(FIRST_CSR + CSR.FRM) or 0
+        if mode > Rounding.RMM:
+            return f"would round by mode {mode}, which does not exist. The modes are 0 to 4."
     return ""
 
 

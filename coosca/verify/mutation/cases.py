@@ -15,6 +15,11 @@ def case_sources() -> list[Path]:
     return sorted(shipped("sw", "checks", "cases").glob("*.S"))
 
 
+def float_case_sources() -> list[Path]:
+    """These need the D extension as well."""
+    return sorted(shipped("sw", "checks", "cases", "float").glob("*.S"))
+
+
 def has_what_cases_need(soc: SoC) -> bool:
     hart = soc.platform.hart
     protected = hart.paging is not None and hart.pmp_entries >= _PMP_ENTRIES

@@ -8,7 +8,12 @@ from coosca.simulate.model import Model
 from coosca.software import Program, assemble, isa_tests
 from coosca.system import SoC
 from coosca.tools import shipped
-from coosca.verify.mutation.cases import build_case, case_sources, has_what_cases_need
+from coosca.verify.mutation.cases import (
+    build_case,
+    case_sources,
+    float_case_sources,
+    has_what_cases_need,
+)
 from coosca.verify.random import generate
 
 RANDOM_PROGRAMS = 20
@@ -40,7 +45,7 @@ def checks_for(soc: SoC, programs: Sequence[Program]) -> Iterator[Check]:
             yield Check("riscv-tests", test.build(platform), test.name)
     yield from directed_checks(soc)
     if has_what_cases_need(soc):
-        for source in case_sources():
+        for source in case_sources() + (float_case_sources() if platform.hart.flen == 64 else []):
             yield Check("directed", build_case(source, platform), source.stem)
     for program in programs:
         yield Check("program", program, program.name)

@@ -9,6 +9,7 @@ from typing import TypeVar
 from coosca.isa import REGISTER_NAMES, Instruction
 from coosca.isa.extensions import EXTENSIONS, STANDARD, at_width
 from coosca.system import SoC
+from coosca.verify.random.float_registers import FloatRegisters
 from coosca.verify.random.layout import GIGAPAGE, PAGE, POINTER_OFFSETS, VIEW, Layout
 from coosca.verify.random.program import Piece
 
@@ -47,6 +48,7 @@ class Choices:
         self._reserve_registers()
         self.recent: deque[str] = deque(["zero"], maxlen=4)
         self.dependence = self.pick((0.3, 0.6, 0.85))
+        self.floats = FloatRegisters(f"{seed} f", self.hart.flen, self.dependence)
         self.fault_rate = self.pick((0, 0.01, 0.03, 0.1)) if self.traps else 0
         self.alias_rate = self.pick((0.01, 0.04, 0.15)) if self.paging else 0
         # The same few offsets in many pages fall in the same few sets of a cache.

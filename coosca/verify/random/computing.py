@@ -3,11 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from coosca.isa import Instruction, decode
+from coosca.isa import Instruction, decode, floating
 from coosca.isa.base import OP, OP_32, OP_IMM, OP_IMM_32
 from coosca.verify.random.choices import SHORT_REGISTERS, Choices
 
 _COMPUTING_OPCODES = (OP, OP_32, OP_IMM, OP_IMM_32, 0x37, 0x17)
+_FLOATING = {*floating.SINGLE, *floating.DOUBLE}
 _OPERAND = re.compile(r"\w+")
 
 
@@ -103,7 +104,6 @@ def illegal(c: Choices) -> str:
         if c.portable and word & 0x1F == 0x1F:  # Spike reads on, for a longer instruction.
             continue
         meaning = decode(word, c.hart)
-        if meaning is None or (
-            computes(meaning) and word & 3 == 3 and meaning not in c.implemented
-        ):
+        is_optional = meaning and ((computes(meaning) and word & 3 == 3) or meaning in _FLOATING)
+        if meaning is None or (is_optional and meaning not in c.implemented):
             return f".{4 if word & 3 == 3 else 2}byte {word:#x} // illegal"

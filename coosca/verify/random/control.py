@@ -1,6 +1,7 @@
 """Pieces that branch, jump and call. Only `loop` ever repeats anything."""
 
 from coosca.verify.random.choices import LINK_REGISTERS, SHORT_REGISTERS, Choices
+from coosca.verify.random.float_values import SINGLE
 from coosca.verify.random.layout import CODE_POINTER, PAGE
 from coosca.verify.random.memory import pass_through
 from coosca.verify.random.program import Group, Piece
@@ -88,6 +89,8 @@ def use_of_link(c: Choices) -> str:
     """A jump to the next instruction, whose link is then an address to load from or jump to."""
     link, here, gap = c.scratch(), c.label(), c.bits(2)
     load = f"lbu {c.target()}, {c.bits(3)}({link})"
+    if c.hart.flen and c.chance(0.4):
+        load = f"flw f{c.floats.target(SINGLE)}, {2 * c.bits(2)}({link})"
     use = c.pick((load, f"jalr {c.target()}, {4 * gap + 4}({link})"))
     return "\n".join([f"jal {link}, {here}", f"{here}:", *["nop"] * gap, use])
 

@@ -1,7 +1,7 @@
 """Pieces that run users' own instructions. They are written as numbers, so that the file
 assembles for any design."""
 
-from coosca.isa import REGISTER_NAMES, Immediate, Instruction, disassemble, syntax
+from coosca.isa import REGISTER_NAMES, Immediate, Instruction, disassemble, floating, syntax
 from coosca.simulate.aiming import aim
 from coosca.verify.random.choices import Choices
 
@@ -34,6 +34,9 @@ def _access(c: Choices, instruction: Instruction) -> str:
 
 
 def _source(c: Choices, instruction: Instruction, name: str) -> int:
+    if syntax.bank_of(name) == floating.BANK and c.hart.flen:
+        choose = c.floats.source if name in instruction.sources else c.floats.target
+        return choose(c.pick(c.floats.formats))
     if syntax.bank_of(name) != syntax.INTEGER_BANK:
         return c.bits(5) % (32 if c.chance(0.1) else _BUSY_IN_OTHER_BANKS)
     if name not in instruction.destinations:

@@ -5,14 +5,25 @@ from functools import partial
 from itertools import accumulate
 
 from coosca.isa import Instruction
+from coosca.isa.floating import FADD, FMUL, FSUB, FUSED
 from coosca.isa.multiply import DIVISIONS, MULTIPLICATIONS
 from coosca.system import SoC
-from coosca.verify.random import computing, control, custom, memory, paging, privileged, runtime
+from coosca.verify.random import (
+    computing,
+    control,
+    custom,
+    floating,
+    memory,
+    paging,
+    privileged,
+    runtime,
+)
 from coosca.verify.random.choices import Choices
 from coosca.verify.random.program import Piece, RandomProgram, lines_of
 
 Maker = Callable[[Choices], Piece]
 LINES = 8000
+_FLOAT_ARITHMETIC = (*FADD, *FSUB, *FMUL, *FUSED)
 _MOST_BYTES_IN_A_LINE = 20
 """On average over a program. A few lines load a constant in eight instructions."""
 
@@ -52,6 +63,11 @@ def _mix(c: Choices) -> list[tuple[Maker, float]]:
     computed = [each for each in c.instructions if computing.computes(each)]
     slow = [each for each in computed if each in (*MULTIPLICATIONS, *DIVISIONS)]
     quick = [each for each in computed if each not in slow]
+    floats = floating.operations(c) if c.hart.flen else []
+    slow_floats = [each for each in floats if each in floating.SLOW]
+    # Half of all the instructions convert or compare, but it is the arithmetic that is intricate.
+    quick_floats = [each for each in floats if each not in slow_floats]
+    quick_floats += [each for each in floats if each in _FLOAT_ARITHMETIC] * 2
     devices = c.traps and c.device("rom") is not None
 
     def among(make: Callable[..., Piece], instructions: Sequence[Instruction]) -> Maker:
@@ -64,6 +80,13 @@ def _mix(c: Choices) -> list[tuple[Maker, float]]:
         (among(computing.at_the_edges, slow), 1, slow),
         (computing.constant, 3, True),
         (computing.compressed, 20, c.compressed),
+        (among(floating.operation, quick_floats), 22, floats),
+        (among(floating.operation, slow_floats), 2.5, floats),
+        (among(floating.at_the_edges, quick_floats), 6, floats),
+        (among(floating.at_the_edges, slow_floats), 1, floats),
+        (floating.constant, 5, floats),
+        (floating.csr_access, 3, floats),
+        (floating.change_state, 0.5, floats),
         (custom.custom, 8, c.hart.custom_instructions and not c.portable),
         (computing.illegal, 0.3, c.traps),
         (memory.access, 16, True),

@@ -2,7 +2,10 @@
 
 from coosca.isa import REGISTER_NAMES
 from coosca.isa.base import ADDI, BEQ, JAL
+from coosca.isa.floating import FLOAT_REGISTER_NAMES
 from coosca.verify.random.choices import SHORT_REGISTERS, Choices
+from coosca.verify.random.float_registers import SHORT_FLOATS
+from coosca.verify.random.float_values import SINGLE, Format
 from coosca.verify.random.layout import DATA_POINTER
 from coosca.verify.random.program import Group
 
@@ -14,6 +17,7 @@ _ACCESSES = {
     64: (*_LOADS, "ld", *_STORES, "sd", "sd"),
 }
 _AMOS = ("swap", "add", "xor", "and", "or", "min", "max", "minu", "maxu")
+_FLOAT_SHARE = 0.35
 _ORDERINGS = ("", "", ".aq", ".rl", ".aqrl")
 
 
@@ -25,12 +29,42 @@ def _offset(c: Choices, size: int) -> int:
 
 def access(c: Choices, base: str = "", shift: int = 0) -> str:
     """A load or store near a pointer, or near `base` + `shift`."""
+    if c.hart.flen and c.chance(_FLOAT_SHARE):
+        form, letter = _float_size(c)
+        name, register = _float_transfer(c, form)
+        offset = _offset(c, form.width // 8) + shift
+        return f"{name}{letter} {register}, {offset}({base or c.pick(c.pointers)})"
     name = c.pick(_ACCESSES[c.xlen])
     register = c.source() if name in _STORES else c.target()
     return f"{name} {register}, {_offset(c, _SIZES[name]) + shift}({base or c.pick(c.pointers)})"
 
 
+def _float_size(c: Choices) -> tuple[Format, str]:
+    form = c.pick(c.floats.formats)
+    return form, "w" if form is SINGLE else "d"
+
+
+def _float_transfer(c: Choices, form: Format, *, short: bool = False) -> tuple[str, str]:
+    """The start of the name of a load or a store, and its register."""
+    if c.chance(0.5):
+        return "fl", FLOAT_REGISTER_NAMES[c.floats.target(form, short=short)]
+    return "fs", FLOAT_REGISTER_NAMES[c.pick(SHORT_FLOATS) if short else c.floats.source(form)]
+
+
+def _compressed_float_access(c: Choices, form: Format, letter: str) -> str:
+    on_stack = "sp" in c.pointers and c.chance(0.5)
+    name, register = _float_transfer(c, form, short=not on_stack)
+    offset = form.width // 8 * c.number(6 if on_stack else 5)
+    if on_stack:
+        return f"rvc c.{name}{letter}sp {register}, {offset}(sp)"
+    return f"rvc c.{name}{letter} {register}, {offset}({c.short_pointer})"
+
+
 def compressed_access(c: Choices) -> str:
+    if c.hart.flen and c.chance(_FLOAT_SHARE):
+        form, letter = _float_size(c)
+        if form is not SINGLE or c.xlen == 32:  # On RV64, C.LD has the encoding of C.FLW.
+            return _compressed_float_access(c, form, letter)
     size, letter = c.pick(((4, "w"), (8, "d"))) if c.xlen == 64 else (4, "w")
     if "sp" in c.pointers and c.chance(0.5):
         offset = size * c.number(6)
@@ -74,6 +108,9 @@ def pass_through(c: Choices, result: str, value: str, stored_at: int) -> str:
     if c.traps:
         csr = "sscratch" if c.supervisor else "mscratch"
         ways.append(f"csrw {csr}, {value}\ncsrr {result}, {csr}")
+    if c.hart.flen >= c.xlen:
+        between = FLOAT_REGISTER_NAMES[c.floats.target(c.floats.formats[-1])]
+        ways.append(f"fmv.{width}.x {between}, {value}\nfmv.x.{width} {result}, {between}")
     copies = {"zba": f"sh1add {result}, zero, {value}", "zbb": f"andn {result}, {value}, zero"}
     copies["zbs"] = f"bclri {result}, {value}, 0"
     ways += [line for extension, line in copies.items() if c.has(extension)]

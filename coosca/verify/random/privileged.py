@@ -5,7 +5,7 @@ and the handler steps over it.
 """
 
 from coosca.isa import CSR, CSR_NAMES, Interrupt, Mode
-from coosca.verify.random import paging
+from coosca.verify.random import floating, paging
 from coosca.verify.random.choices import HIGH_VIEW, Choices
 from coosca.verify.random.layout import VIEW
 from coosca.verify.random.program import Group
@@ -220,6 +220,8 @@ def _leave_machine_mode(c: Choices) -> str:
     status = sum(bit for bit, odds in likely.items() if c.chance(odds))
     if c.portable and not c.paging:
         status &= ~(SUM | MXR | TVM)
+    if c.hart.flen and not c.chance(0.04):
+        status |= c.pick((1, 2, 3)) << floating.FS_PLACE
     lines, view = [], 0
     if c.supervisor:  # TSR would stop the supervisor's handler from returning.
         delegates = not status & TSR

@@ -1,7 +1,7 @@
 """The fixed parts of a random program: its start and finish, its trap handlers and its arena."""
 
 from coosca.isa.extensions import EXTENSIONS
-from coosca.verify.random import paging
+from coosca.verify.random import floating, paging
 from coosca.verify.random.choices import Choices
 from coosca.verify.random.layout import FIRST_DATA, PAGE, VIEW_BITS
 
@@ -38,12 +38,12 @@ def start(c: Choices) -> str:
         lines += ["li t0, 0", "li a1, 0", *(["csrw mstatus, zero"] if c.traps else [])]
         if c.hart.updates_accessed_dirty:
             lines += [f"li {c.counter}, 1 << 61", f"csrw menvcfg, {c.counter} // ADUE"]
-        lines += _open_pmp(c)
+        lines += _open_pmp(c) + _floats(c)
     return "\n".join([*lines, "j body"])
 
 
 def first_pieces(c: Choices) -> list[str]:
-    pieces = [] if c.portable else _open_pmp(c)
+    pieces = [] if c.portable else _open_pmp(c) + _floats(c)
     for m in c.handler_registers if c.traps else ():
         pieces.append(f"lla {c.counter}, {m}_vectors\ncsrw {m}tvec, {c.counter}")
     if c.traps and (plic := c.device("plic")) is not None:
@@ -60,6 +60,10 @@ def _open_plic(c: Choices, plic: int) -> str:
 
 def _open_pmp(c: Choices) -> list[str]:
     return [paging.open_pmp(c)] if c.hart.pmp_entries else []
+
+
+def _floats(c: Choices) -> list[str]:
+    return floating.start(c) if c.hart.flen else []
 
 
 def exit_with(c: Choices, status: int) -> str:

@@ -19,9 +19,10 @@ from coosca.verify.outside import require_spike, spike_options
 
 # core   0: 3 0x0000000080000000 (0x00a2a023) x5  0x0000000000000001 mem 0x80001000 0x00000001
 _COMMIT = re.compile(r"core +0: (\d) 0x(\w+) \(0x(\w+)\)(.*)")
-_EFFECT = re.compile(r"(x\d+|c\d+|mem)\w* +0x(\w+)(?: 0x(\w+))?")
+_EFFECT = re.compile(r"([xf]\d+|c\d+|mem)\w* +0x(\w+)(?: 0x(\w+))?")
 _COMPARED = ["mode", "pc", "instruction", "rd", "rd_value", "load", "store", "virtual_address"]
 _COMPARED += ["store_value", "csr_changed", "csr", "csr_value"]
+_FLOATS = ["writes_frd", "frd", "frd_value", "fflags"]
 _SC_MASK, _SC = 0xF800007F, 0x1800002F
 _MOST_SECONDS = 300
 _OPEN_CSRS = {f"c{csr:d}" for csr in (CSR.MIP, CSR.MENVCFG)}
@@ -64,13 +65,13 @@ def compare_log(log: Iterable[str], records: np.ndarray, hart: Hart, entry: int)
     start = int(np.argmax(records["pc"] == entry))
     indices = np.flatnonzero(~records["trap"][start:]) + start
     ours = zip(indices.tolist(), records[_COMPARED][indices].tolist(), strict=True)
-    commits = _commits(log, entry)
+    commits, floats = _commits(log, entry), _float_effects(records[indices])
     for index, (mode, pc, word, rd, value, load, store, address, data, *csr_write) in ours:
         commit = next(commits, None)
         if commit is None:
             return Comparison(index, f"Spike stopped before pc {pc:#x}.")
         theirs = {"mode": int(commit[1]), "pc": int(commit[2], 16), "word": int(commit[3], 16)}
-        mine = {"mode": mode, "pc": pc, "word": word}
+        mine = {"mode": mode, "pc": pc, "word": word, **next(floats)}
         if rd:
             mine[f"x{rd}"] = value
         if load or store:
@@ -82,8 +83,10 @@ def compare_log(log: Iterable[str], records: np.ndarray, hart: Hart, entry: int)
                 theirs["address"] = int(first, 16)
                 if second:
                     theirs["stored"] = int(second, 16)
-            elif name[0] == "x":
+            elif name[0] in "xf":
                 theirs[name] = int(first, 16)
+            elif name == f"c{CSR.FFLAGS:d}" and not csr_write[0]:
+                theirs["fflags"] = int(first, 16)
             elif csr_write[0] and name == f"c{csr_write[1]}" and name not in _OPEN_CSRS:
                 mine[name], theirs[name] = csr_write[2], int(first, 16)
         if mine == theirs:
@@ -93,6 +96,17 @@ def compare_log(log: Iterable[str], records: np.ndarray, hart: Hart, entry: int)
             return Comparison(index)
         return Comparison(index, _describe(mine, theirs, hart))
     return Comparison(len(records))
+
+
+def _float_effects(records: np.ndarray) -> Iterator[dict[str, int]]:
+    """An instruction that raises any flag makes Spike log all that have gathered."""
+    gathered = 0
+    columns = records[[*_FLOATS, "csr_changed", "csr", "csr_value"]].tolist()
+    for writes, register, value, flags, csr_changed, csr, csr_value in columns:
+        is_written = csr_changed and csr in (CSR.FFLAGS, CSR.FCSR)
+        gathered = csr_value & 31 if is_written else gathered | flags
+        effects = {f"f{register}": value} if writes else {}
+        yield effects | {"fflags": gathered} if flags else effects
 
 
 def _commits(log: Iterable[str], entry: int) -> Iterator[re.Match[str]]:

@@ -50,6 +50,15 @@ static inline void wait_for_interrupt(void) { __asm__ volatile("wfi" : : : "memo
 struct trap_frame {
     uintptr_t x[32];
     uintptr_t pc, cause, value; /* mepc, mcause and mtval */
+#ifdef __riscv_flen
+    /* Unless mstatus.FS was off, these are saved too, and the handler starts with fcsr clear. */
+    uintptr_t has_floats, fcsr;
+#if __riscv_flen == 64
+    uint64_t f[32];
+#else
+    uint32_t f[32];
+#endif
+#endif
 };
 
 /* Define this to take traps yourself. When it returns, the program goes on from frame->pc with
