@@ -11,8 +11,8 @@ import coosca
 PACKAGE = Path(coosca.__file__).parent
 ORDER = [
     *("errors", "tools", "netlist", "isa", "pipeline", "bus", "core", "system", "tops", "export"),
-    *("software", "simulate", "testing", "verify", "boards", "synthesize", "neural", "measure"),
-    *("sandbox", "teach", "server", "cli"),
+    *("software", "integration", "simulate", "testing", "verify", "boards", "synthesize"),
+    *("neural", "measure", "sandbox", "teach", "server", "cli"),
 ]
 
 

@@ -8,6 +8,7 @@ from coosca.cli import options
 from coosca.software import Program, build_program
 from coosca.software.course import Dialect
 from coosca.system import SoC
+from coosca.system.platform import Platform
 from coosca.tools import kinds, say, write_atomically
 
 
@@ -45,9 +46,13 @@ def add_compiler_options(parser: ArgumentParser) -> None:
 
 
 def program_from(arguments: Namespace, soc: SoC) -> Program:
+    return program_for(arguments, soc.platform)
+
+
+def program_for(arguments: Namespace, platform: Platform) -> Program:
     return build_program(
         arguments.program,
-        soc.platform,
+        platform,
         flags=getattr(arguments, "cflags", None) or (),
         compiler=getattr(arguments, "compiler", None),
         dialect=getattr(arguments, "dialect", "rars"),

@@ -9,6 +9,8 @@ No other package imports Amaranth's private modules, so an upgrade touches only 
     memories.py   gives every address of a memory a meaning
     sources.py    reads users' Verilog; modules.py parses it, and instances.py checks its uses
     verilog.py    Verilog text: named/ for people and tools, flat/ for a simulator's speed
+    chip/         Verilog with no initial values, and with a module for each memory
+    renaming.py   keeps the users' modules of two exports apart
     rtlil.py      Yosys's own format, from which bitstreams and proofs are made
     plain.py      lists of numbers, which can safely leave a sandbox
     drivers.py    which part and line of Python drives each signal

@@ -4,7 +4,7 @@ Simulators and Yosys pad a port of the wrong width, and leave a forgotten input 
 undefined, each in its own way. Here those are errors, with the line of the Instance.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from amaranth import Const
@@ -21,9 +21,18 @@ if TYPE_CHECKING:
 _KINDS = {"i": "input", "o": "output", "io": "inout"}
 
 
-def check_instances(design: Design, sources: Sequence[Source], *, primitives: bool = False) -> None:
-    """With `primitives`, a module that no source defines is taken for one of the FPGA's own."""
-    instances = [each for each, *_ in visit(design.fragment) if isinstance(each, Instance)]
+def check_instances(
+    design: Design,
+    sources: Sequence[Source],
+    *,
+    primitives: bool = False,
+    given: Collection[str] = (),
+    initial_values: bool = True,
+) -> None:
+    """With `primitives`, a module that no source defines is taken for one of the FPGA's own.
+    Those that are `given` need no source. Without `initial_values`, no module may have any."""
+    parts = (each for each, *_ in visit(design.fragment))
+    instances = [each for each in parts if isinstance(each, Instance) and each.type not in given]
     if not sources and (primitives or not instances):
         return
     from coosca.netlist.modules import Modules  # Few designs need the parser.
@@ -36,6 +45,8 @@ def check_instances(design: Design, sources: Sequence[Source], *, primitives: bo
             if fault := _wrong_parameter(instance, header) or _wrong_port(instance, header):
                 raise DesignError(f"{where}: {instance.type} ({header.place}) {fault}")
             modules.check(header)
+            if not initial_values:
+                modules.refuse_initial_values(header)
         elif not primitives:
             hint = suggest(instance.type, modules.names) if modules.names else ""
             raise DesignError(

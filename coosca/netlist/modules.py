@@ -14,6 +14,7 @@ from coosca.netlist.syntax import module_with_parameters
 _TOP = "coosca_check"
 _FLOWS = {ast.ArgumentDirection.In: "i", ast.ArgumentDirection.Out: "o"}
 _MOST_ERRORS = 5
+_STATIC = ast.VariableLifetime.Static
 # slang keeps to the standard where Verilator and the vendors' tools are lenient.
 _LENIENT = (
     ast.CompilationFlags.AllowUseBeforeDeclare
@@ -61,6 +62,7 @@ class Modules:
         self._tree = self._parse("".join(source.text for source in sources))
         self._refuse(self._tree.diagnostics)
         compilation = self._compile()
+        self.packages = [each.name for each in compilation.getPackages() if each.name != "std"]
         self.names: dict[str, str] = {}
         """Where each module is defined."""
         for each in compilation.getDefinitions():
@@ -103,6 +105,36 @@ class Modules:
             return ast.VisitAction.Advance
 
         top.visit(check_call)
+
+    def refuse_initial_values(self, header: ModuleHeader) -> None:
+        """A chip has none, and only the module's author can tell when to reset it."""
+
+        def refuse(location: Any) -> None:
+            raise DesignError(
+                f"{self._place(location)}: this gives an initial value, and a chip has none. "
+                "Give the value at reset, or make a table a `case` statement."
+            )
+
+        def in_initial_block(node: Any) -> None:
+            if isinstance(node, ast.AssignmentExpression):
+                refuse(node.sourceRange.start)
+
+        def check(node: Any) -> Any:
+            if getattr(node, "isUninstantiated", False) or isinstance(node, ast.SubroutineSymbol):
+                return ast.VisitAction.Skip
+            if isinstance(node, ast.ProceduralBlockSymbol):
+                if node.procedureKind == ast.ProceduralBlockKind.Initial:
+                    node.visit(in_initial_block)
+            elif isinstance(node, ast.PortSymbol):
+                if node.direction == ast.ArgumentDirection.Out and node.initializer:
+                    refuse(node.location)
+            elif isinstance(node, ast.VariableSymbol):
+                is_constant = node.flags & ast.VariableFlags.Const
+                if node.initializer and node.lifetime == _STATIC and not is_constant:
+                    refuse(node.location)
+            return ast.VisitAction.Advance
+
+        header.compilation.getRoot().topInstances[0].visit(check)
 
     def _parse(self, text: str) -> Any:
         return syntax.SyntaxTree.fromBuffer(self._manager.assignText(text), self._manager)

@@ -15,6 +15,7 @@ from coosca.netlist.flat import Unsupported, flat_verilog
 from coosca.netlist.instances import check_instances
 from coosca.netlist.named.writer import Writer
 from coosca.netlist.ports import PortList
+from coosca.netlist.renaming import with_prefix
 from coosca.netlist.sources import Source
 
 _UNKNOWN_CELLS = {
@@ -30,15 +31,18 @@ def to_verilog(
     ports: PortList,
     *,
     sources: Sequence[Source] = (),
+    prefix: str = "",
     flat: bool = False,
     on_not_flat: Callable[[str], object] = lambda reason: None,
 ) -> str:
     """The module `name`, followed by the `sources` that its Instances come from.
 
+    `prefix` goes before the names of their modules.
     If `flat` cannot be had, `on_not_flat` is told what the design holds that prevents it.
     """
     design = prepare(top, name, ports)
     check_instances(design, sources)
+    sources = with_prefix(design, sources, prefix) if prefix else sources
     with explaining_faults():
         text = _write(design, name, flat, on_not_flat)
     return "\n".join([text, *(source.text for source in sources)])

@@ -160,10 +160,22 @@ class Wires:
             if signed:
                 return f"$unsigned($signed({value}) >>> {amount})"
             return f"{value} {symbol} {amount}"
+        if symbol in ("//", "%"):
+            return self._division(symbol, signed, *inputs)
         if symbol in ("==", "!=", *_ORDERINGS):
             return self._comparison(symbol, signed, *inputs)
         operands = [self.text(value[:width]) for value in inputs]
         return f" {symbol} ".join(operands) if len(operands) == 2 else symbol + operands[0]
+
+    def _division(self, symbol: str, signed: bool, a: Sequence[int], b: Sequence[int]) -> str:
+        """Amaranth rounds down where Verilog rounds towards zero, and makes x / 0 zero."""
+        x, y, zero = self.text(a), self.text(b), f"{len(a)}'h0"
+        if not signed:
+            return f"{y} == {zero} ? {zero} : {x} {symbol[0]} {y}"
+        quotient, rest = (f"$unsigned($signed({x}) {each} $signed({y}))" for each in "/%")
+        rounded_up = f"{rest} != {zero} && {self.text(a[-1:])} != {self.text(b[-1:])}"
+        plain, mend = (quotient, f"~{zero}") if symbol == "//" else (rest, y)
+        return f"{y} == {zero} ? {zero} : {plain} + ({rounded_up} ? {mend} : {zero})"
 
     def _comparison(self, symbol: str, signed: bool, a: Sequence[int], b: Sequence[int]) -> str:
         while not signed and a and a[-1] == b[-1]:

@@ -39,7 +39,8 @@ class _Module:
 class Writer:
     """Every signal keeps its name, in its own module. Logic with no name is written in line."""
 
-    def __init__(self, netlist: _nir.Netlist) -> None:
+    def __init__(self, netlist: _nir.Netlist, *, initial_values: bool = True) -> None:
+        self._initial_values = initial_values
         self._wires = wires = Wires(netlist)
         self._modules: list[_Module] = []
         for source in netlist.modules:
@@ -141,6 +142,8 @@ class Writer:
             return attributes(own if named is wire.attributes else {**own, **named})
 
         def register(wire: Wire) -> str:
+            if not self._initial_values:
+                return f"reg {declared(wire)}"
             return f"reg {declared(wire)} = {wire.width}'h{wire.init % (1 << wire.width):x}"  # type: ignore[operator]
 
         outputs = [] if module.parent else self._outputs
