@@ -127,6 +127,8 @@ class CacheController:
         with m.If(self.job == Job.WRITE_BACK_ALL):
             m.d.comb += evicted.eq(lowest_one(dirty))
             with m.If(~dirty.any()):
+                if self.cache.drop_all is not None:
+                    m.d.comb += ways.write_tag_in.eq(Mux(self.cache.drop_all, -1, 0))
                 self._next_set(m)
                 m.d.sync += self.cache.written_back.eq(self.cache.set_of(request.address).all())
         with m.Elif(self.job == Job.WRITE_BACK_LINE):

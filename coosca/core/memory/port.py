@@ -52,6 +52,8 @@ class DataPort(Brick):
         self.write_back_all = Flag("write_back_all")
         self.write_back_line = Flag("write_back_line")
         self.drop_line = Flag("drop_line")
+        self.drop_all: Signal | None = None
+        """A brick may declare this wire. While it is high, `write_back_all` forgets lines too."""
         self.unfinished = Flag("unfinished")
         self.written_back = Signal()
         self.line_absent = Signal()
