@@ -114,6 +114,26 @@ class Unit(Brick):
             )
         return self._go_on(m, self.core.stages[self.stage.index + 1], values)
 
+    def extra_stage(self, m: Module, *values: Value) -> list[Any]:
+        """As `next_stage` from the last stage: go on for one cycle in the scoreboard's lane.
+
+        The instruction has committed by then. `is_` no longer works, so carry what is needed.
+        """
+        last = self.stage
+        self._require_lane("extra_stage")
+        if last.stage is not self.core.stages[-1]:
+            raise DesignError(
+                f"{self.label_near('extra_stage')} calls extra_stage in {last}, which is not the "
+                "last stage. Call next_stage until it is."
+            )
+        held = [Signal.like(value, name=f"extra_{n}") for n, value in enumerate(values)]
+        with m.If(self._chosen):
+            m.d.sync += [register.eq(value) for register, value in zip(held, values, strict=True)]
+            with m.If(~last.outgoing(TRAPPED)):
+                m.d.comb += self.core[Scoreboard].pass_on(self)
+        self.stage = self.core[Scoreboard].lane(self)
+        return held
+
     def start(self, m: Module) -> Value:
         """High in an instruction's first cycle here, even if the one before was flushed midway."""
         if self._where_registers_are_read:
@@ -144,11 +164,7 @@ class Unit(Brick):
         once `done`, which must be low from the next cycle until then, and stay high after.
         """
         self._require_commit("detach")
-        if Scoreboard not in self.needs or len(self.lanes) > 1 or self.late:
-            raise DesignError(
-                f"{self.label_near('detach')} detaches, so it needs one copy, and a lane in the "
-                "scoreboard. Give it `needs = [Scoreboard]`, and no `late` or `lanes`."
-            )
+        self._require_lane("detach")
         self._done = done
         m.d.comb += self._detaches.eq(1)
 
@@ -231,6 +247,13 @@ class Unit(Brick):
                 f"in {self.core.commit}, and may be undone until then. Give it `at = Commit`."
             )
 
+    def _require_lane(self, method: str) -> None:
+        if Scoreboard not in self.needs or len(self.lanes) > 1 or self.late:
+            raise DesignError(
+                f"{self.label_near(method)} calls {method}, so it needs one copy, and a lane in "
+                "the scoreboard. Give it `needs = [Scoreboard]`, and no `late` or `lanes`."
+            )
+
     def _all_there(self, read: Any) -> Value:
         return ~Cat(read(operand.pending) for operand in self._operands).any()
 
@@ -263,6 +286,10 @@ class Unit(Brick):
             self._update_rs1(m, self._as_value(new_rs1))
 
     def _give_results(self, m: Module, result: Value) -> None:
+        if not self.stage.stage.in_row:
+            port = self.core[Scoreboard].port(self)
+            m.d.comb += [port.done.eq(1), port.result.eq(result)]
+            return None
         if self._done is None:
             return self.finish(m, result)
         with m.If(~self._detaches):

@@ -75,8 +75,11 @@ class Forwarding(HazardPolicy):
 
     @property
     def last_user(self) -> Stage:
-        """The last stage in which a unit starts. No operand is still pending there."""
-        lates = [unit.late for unit in self.core.all(Unit) if unit.late]
+        """The last stage in which a unit that reads this bank starts. No operand is still pending
+        there."""
+        ours = {operand.name for operand in self.operands}
+        readers = [unit for unit in self.core.all(Unit) if ours.intersection(unit.operand_names)]
+        lates = [unit.late for unit in readers if unit.late]
         stages = [self.core.stage(Execute), *map(self.core.stage, lates)]
         return max(stages, key=lambda stage: stage.index)
 

@@ -49,6 +49,15 @@ class Scoreboard(Brick):
         It then raises `done` with the `result`."""
         return self.entries[unit.name].port
 
+    def lane(self, unit: Brick) -> Lane:
+        """Where the unit's instruction is, once it has left the last stage."""
+        return self.entries[unit.name].lane
+
+    def pass_on(self, unit: Brick) -> list[Any]:
+        """Statements that send the last stage's instruction to the unit's lane, in place of
+        `starts`. That is for a unit which is always `done`, so that its lane is always free."""
+        return self.core.stages[-1].amend(self.entries[unit.name].detached, 1)
+
     def destinations(self, lane: Lane) -> list[Destination]:
         """What the instruction in one of its lanes may write."""
         return next(entry.destinations for entry in self.entries.values() if entry.lane is lane)
@@ -105,6 +114,7 @@ class Scoreboard(Brick):
 
     def _limit_passing(self, m: Module, entry: Entry) -> None:
         passed, decode = Signal(range(self.window + 1)), self.core.decoder.stage
-        m.d.sync += passed.eq(Mux(entry.lane.valid, passed + decode.leaving, 0))
+        waits = entry.lane.valid & ~entry.port.done
+        m.d.sync += passed.eq(Mux(waits, passed + decode.leaving, 0))
         with m.If(passed == self.window):
             m.d.comb += decode.stall("scoreboard full")

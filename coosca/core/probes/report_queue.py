@@ -8,6 +8,7 @@ from amaranth.utils import ceil_log2
 
 from coosca.core.decode.scoreboard import Scoreboard
 from coosca.core.fields import HOSTED
+from coosca.core.floating.fields import FLOAT_FLAGS
 from coosca.pipeline import any_of
 
 
@@ -41,8 +42,14 @@ def hold_in_order(m: Module, scoreboard: Scoreboard, report: Any, port: Any) -> 
         with m.If(last.leaving & last.outgoing(entry.detached)):
             m.d.sync += place.eq(free)
         result = queue(f"{name}_result", entry.port.result, entry.lane.leaving, place)
-        with m.If(queue(f"{name}_detached", detached) & port.rd.any()):
-            m.d.comb += port.rd_value.eq(result)
+        flags = entry.lane.outgoing(FLOAT_FLAGS).as_value()
+        flags = queue(f"{name}_flags", flags, entry.lane.leaving, place)
+        with m.If(queue(f"{name}_detached", detached)):
+            m.d.comb += port.fflags.eq(flags)
+            with m.If(port.rd.any()):
+                m.d.comb += port.rd_value.eq(result)
+            with m.If(port.writes_frd):
+                m.d.comb += port.frd_value.eq(result)
         waits.append(entry.lane.valid & (place == oldest))
     m.d.comb += port.valid.eq((oldest != newest) & ~any_of(waits))
     return oldest != free

@@ -9,6 +9,7 @@ from coosca.core import fields as f
 from coosca.core.banks import INTEGERS
 from coosca.core.brick import Brick
 from coosca.core.decode.scoreboard import Scoreboard
+from coosca.core.floating.fields import FLOAT_FLAGS
 from coosca.core.privileged.csr_file import CsrFile
 from coosca.core.privileged.machine import MachineMode
 from coosca.core.probes.report_queue import hold_in_order
@@ -73,11 +74,22 @@ class Retirement(Brick):
             "csr_changed": changed.valid,
             "csr": changed.number,
         }
-        if self.core.hart.custom_accesses:
+        if self.core.hart.custom_accesses or self.core.hart.flen:
             facts["load_value"] = Mux(access.plain, final(f.TO_UNIT), final(f.RESULT))
         for operand in registers.operands(INTEGERS):
             facts[f"{operand.name}_value"] = last[operand.value]
         for name, written in zip(("rd", "rd2"), registers.destinations(INTEGERS), strict=False):
             facts[name] = Mux(last[written.writes], last[written.index], 0)
             facts[f"{name}_value"] = Mux(last[written.writes], final(written.value), 0)
-        return facts
+        return facts | self._float_facts(last) if self.core.hart.flen else facts
+
+    def _float_facts(self, last: Lane) -> dict[str, Value]:
+        registers = self.core.registers
+        written, operands = registers.destination("frd"), registers.bank_of("frd").operands
+        return {
+            **{f"{operand.name}_value": last[operand.value] for operand in operands},
+            "writes_frd": last[written.writes],
+            "frd": Mux(last[written.writes], last[written.index], 0),
+            "frd_value": Mux(last[written.writes], last.outgoing(written.value), 0),
+            "fflags": last.outgoing(FLOAT_FLAGS).as_value(),
+        }
