@@ -23,6 +23,15 @@ from coosca.core.fetch.predictor import NoPredictor, Predictor, StaticPredictor
 from coosca.core.fetch.program_counter import ProgramCounter
 from coosca.core.fetch.return_stack import ReturnStack
 from coosca.core.fetch.target_buffer import BranchTargetBuffer
+from coosca.core.floating.bricks import floating_point
+from coosca.core.floating.comparer import FloatComparer
+from coosca.core.floating.divider import FloatDivider
+from coosca.core.floating.fields import FLOATS, SINGLE_FLOATS
+from coosca.core.floating.load_store import FloatLoadStore
+from coosca.core.floating.mover import FloatMover
+from coosca.core.floating.multiply_add import FloatMultiplyAdd
+from coosca.core.floating.status import FloatStatus
+from coosca.core.floating.to_integer import FloatToInteger
 from coosca.core.halting import Halting
 from coosca.core.memory.atomics import Atomics
 from coosca.core.memory.cache_blocks import CacheBlocks
@@ -48,6 +57,8 @@ from coosca.core.unit import Unit
 from coosca.core.unit_bench import UnitBench
 
 __all__ = [
+    "FLOATS",
+    "SINGLE_FLOATS",
     "AccessedDirtyUpdate",
     "Align",
     "Aligner",
@@ -76,6 +87,13 @@ __all__ = [
     "Fences",
     "Fetch",
     "FetchPort",
+    "FloatComparer",
+    "FloatDivider",
+    "FloatLoadStore",
+    "FloatMover",
+    "FloatMultiplyAdd",
+    "FloatStatus",
+    "FloatToInteger",
     "Forwarding",
     "Halting",
     "HazardPolicy",
@@ -118,4 +136,5 @@ __all__ = [
     "Zbb",
     "Zbs",
     "fields",
+    "floating_point",
 ]
