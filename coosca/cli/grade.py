@@ -6,6 +6,7 @@ from pathlib import Path
 from coosca.cli import options
 from coosca.errors import CooscaError
 from coosca.teach.grading.course import grade
+from coosca.teach.grading.lateness import parse_deadline
 from coosca.teach.grading.rows import NAMES
 from coosca.tools import say
 
@@ -21,6 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=Path,
         help="a CSV or .xlsx class list, to match the work to",
     )
+    add("--due", metavar="TIME", help='mark work with newer files as late: "2027-03-01 23:59"')
     add("--single", action="store_true", help="SUBMISSIONS_DIR is one student's folder or zip")
     add("--no-sandbox", action="store_true", help="run students' code with all your rights")
     options.add_jobs(parser)
@@ -36,6 +38,7 @@ def main(arguments: Namespace) -> int:
         *(arguments.name, arguments.submissions, arguments.output),
         roster=arguments.roster,
         single=arguments.single,
+        due=None if arguments.due is None else parse_deadline(arguments.due),
         sandbox=not arguments.no_sandbox,
         jobs=arguments.jobs,
         scheduler=arguments.scheduler,

@@ -1,15 +1,19 @@
 """From checks, questions and lateness to a total; the gradebook; the leaderboard."""
 
 import csv
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from io import StringIO
 from typing import Any
 
+from coosca.errors import CooscaError
 from coosca.server.filters import when
 from coosca.server.hand_ins import Terms
 from coosca.server.models import Assignment, Submission, User, Workspace
 from coosca.teach.grading.gradebook import cell
+from coosca.teach.grading.roster import Student
+from coosca.teach.grading.uploads import Upload, upload_for
 
 
 @dataclass(frozen=True)
@@ -87,6 +91,25 @@ def standings(assignment: Assignment, users: Sequence[User]) -> list[Standing]:
 
 def gradebook(assignment: Assignment) -> bytes:
     return table(_gradebook_rows(assignment))
+
+
+def upload(assignment: Assignment, roster: Sequence[Student]) -> Upload:
+    """The totals, for the system that exported `roster`. That need not be the list from which the
+    students were enrolled, so a student is also known by their email address."""
+    everyone = standings(assignment, list(students()))
+    addresses = Counter(each.user.email.lower() for each in everyone if each.user.email)
+    by_email = {e.user.email.lower(): e for e in everyone if addresses[e.user.email.lower()] == 1}
+    by_id = {each.user.roster_id: each for each in everyone}
+    found = {s.id: by_email.get(s.email.lower()) or by_id.get(s.id) for s in roster}
+    totals = {key: each.total for key, each in found.items() if each and each.total is not None}
+    exported = {each.user.pk for each in found.values() if each}
+    if lost := [e.user for e in everyone if e.submission and e.user.pk not in exported]:
+        raise CooscaError(
+            f"That class list lacks {', '.join(map(str, lost[:5]))}, who handed in work. It must "
+            "have each student's id or email address as the page People has it."
+        )
+    out_of = Standing(User(), assignment, None).out_of
+    return upload_for(roster, totals, title=assignment.title, out_of=out_of)
 
 
 def class_gradebook() -> bytes:

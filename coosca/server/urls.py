@@ -44,6 +44,7 @@ _class_lab = [
     path("grade", course.grade_again, name="grade-again"),
     path("release", course.release, name="release"),
     path("gradebook.csv", course.gradebook, name="gradebook"),
+    path("upload.csv", course.upload, name="upload"),
     path("students/<number:number>", marking.student, name="student"),
     path("similar", marking.similar, name="similar"),
     path("similar/<slug:first>/<slug:second>", marking.pair, name="pair"),

@@ -24,6 +24,7 @@ MOST_PAIRS, LEAST_PERCENT = 200, 50
 _RUN, _FEWEST_SHARED = 12, 20
 _FEWEST_COMMON, _MOST_COMMON = 6, 50
 _LEXERS = {"py": "python", "c": "c", "h": "c", "s": "gas", "inc": "gas"}
+_LEXERS |= dict.fromkeys(("v", "sv", "vh", "svh"), "systemverilog")
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 PATIENCE = 300
 """The cycles that one instruction may take."""
+_STAGES_AFTER_EXECUTE = 2  # A wave opens where the unit has the operands, not at the bench's end.
 MASK = (1 << 64) - 1
 EDGES = (0, 1, 2, MASK, 1 << 63, (1 << 63) - 1, 1 << 31, (1 << 31) - 1, (1 << 32) - 1)
 _PLACES = (0x8000_0000, 0x3F_FFF0_0000, -(1 << 38) & MASK)
@@ -85,7 +86,7 @@ def check_unit(
                 given=case,
                 expected=f"{expected:#018x}",
                 actual="an illegal instruction" if result is None else f"{result:#018x}",
-                look=trace.wave(cycle),
+                look=trace.wave(max(cycle - _STAGES_AFTER_EXECUTE, 0)),
             )
     if len(results) < len(cases):
         case = cases[len(results)]

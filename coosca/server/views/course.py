@@ -19,6 +19,7 @@ from coosca.server.models import Assignment, Job, Submission, writing
 from coosca.server.views import access
 from coosca.server.views.access import for_staff, for_teachers
 from coosca.teach import shipped_labs
+from coosca.teach.grading.roster import parse_roster
 
 _PAGE = 100
 
@@ -123,6 +124,16 @@ def release(request: HttpRequest, slug: str) -> HttpResponse:
 def gradebook(request: HttpRequest, slug: str) -> HttpResponse:
     lab = get_object_or_404(Assignment, slug=slug)
     return access.download(scores.gradebook(lab), f"gradebook-{slug}.csv")
+
+
+@for_staff
+@require_POST
+def upload(request: HttpRequest, slug: str) -> HttpResponse:
+    lab = get_object_or_404(Assignment, slug=slug)
+    if not (file := request.FILES.get("roster")):
+        raise CooscaError("Choose the class list that Moodle or Canvas exported.")
+    made = scores.upload(lab, parse_roster(file.read(), file.name))
+    return access.download(made.data, f"{slug}-{made.name}")
 
 
 @for_staff

@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cache, partial
 from pathlib import Path
 
@@ -14,9 +15,11 @@ from coosca.sandbox import working_bubblewrap
 from coosca.teach.archives import is_ignored
 from coosca.teach.checks import Wrong
 from coosca.teach.grading.downloads import Delivery, deliveries, readable
+from coosca.teach.grading.lateness import lateness, require_own_times
 from coosca.teach.grading.owners import Match, find_owners
 from coosca.teach.grading.roster import Student, read_roster
-from coosca.teach.grading.rows import NAMES, Row, write_reports
+from coosca.teach.grading.rows import CLASS_FILES, NAMES, Row, write_reports
+from coosca.teach.grading.similar import flag_similar
 from coosca.teach.lab import Lab, find_lab
 from coosca.teach.marking import Marks, grading_sandbox, mark_files, no_marks, printable
 from coosca.teach.submissions import Submission, read_submission
@@ -25,7 +28,7 @@ from coosca.tools import Parcel, check_output, digest, run_jobs, say, shipped, w
 FORMAT = 1
 _MARK = ".coosca-grades"
 _RECORD = "marks.json"
-_BATCH = 200  # Only so many students' files are in memory at once.
+_BATCH = 200  # Only so many jobs are under way at once.
 
 
 @dataclass(frozen=True)
@@ -42,28 +45,33 @@ def grade(
     *,
     roster: Path | None = None,
     single: bool = False,
+    due: datetime | None = None,
     sandbox: bool = True,
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> list[Row]:
     """Grades each student's work in `submissions`, or with `single` that folder or zip itself.
-    A submission whose marks are in `output` already, for the same files and lab, is left as is."""
+    A submission whose marks are in `output` already, for the same files and lab, is left as is.
+    Work whose files are newer than `due` is marked as late."""
     lab = lab if isinstance(lab, Lab) else find_lab(lab)
     lab.checks(hidden=True)
     students = read_roster(roster) if roster else []
     found = _find(submissions, output, lab, single, roster)
+    if due:
+        require_own_times(found)
     if sandbox and not scheduler:
         _bubblewrap()
     _claim(output, lab, roster)
 
-    rows, missing = _rows(found, students, lab, single)
+    rows, missing = _rows(found, students, lab, single, due)
     version = digest(FORMAT, lab.folder, _own_sources(), sandbox)
     files = [f for f in lab.folder.rglob("*") if f.is_file() and "__pycache__" not in f.parts]
     private = [submissions.resolve(), output.resolve()]
     mark = partial(_mark, lab.folder, Parcel.pack(lab.folder, files), sandbox, private)
     pending, errors = list(zip(found, rows, strict=True)), dict[str, str]()
+    work: dict[str, dict[str, str]] = {}
     for first in range(0, len(pending), _BATCH):
-        batch = list(_jobs(pending[first : first + _BATCH], lab, output, version, errors))
+        batch = list(_jobs(pending[first : first + _BATCH], lab, output, version, errors, work))
         description = f"Grading {len(batch)} of {len(rows)} submissions"
         for done in run_jobs(mark, batch, jobs=jobs, scheduler=scheduler, description=description):
             if done.value:
@@ -72,7 +80,8 @@ def grade(
                 errors[done.item.row.name] = done.error or "It gave no marks."
 
     rows = [replace(row, error=printable(errors.get(row.name, ""))) for row in rows]
-    return write_reports(lab, output, [*rows, *missing], partial(_recall, output))
+    rows = rows if single else flag_similar(lab, output, rows, work)
+    return write_reports(lab, output, [*rows, *missing], partial(_recall, output), students)
 
 
 def _find(
@@ -123,7 +132,7 @@ def _claim(output: Path, lab: Lab, roster: Path | None) -> None:
         raise CooscaError(f"{output} has the grades of another lab. Name another folder.")
     if not mark.is_file() and (taken := [name for name in NAMES if (output / name).exists()]):
         raise CooscaError(f"{output / taken[0]} would be overwritten. Name another folder.")
-    for name in NAMES[:2]:
+    for name in CLASS_FILES:
         check_output(output / name, None, [roster] if roster else [])
     write_atomically(mark, text)
 
@@ -134,7 +143,11 @@ def _own_sources() -> list[Path]:
 
 
 def _rows(
-    found: Sequence[Delivery], students: Sequence[Student], lab: Lab, single: bool
+    found: Sequence[Delivery],
+    students: Sequence[Student],
+    lab: Lab,
+    single: bool,
+    due: datetime | None,
 ) -> tuple[list[Row], list[Row]]:
     """Those of the submissions, and those of the students who have none."""
     matches = find_owners(found, students, [lab.name, lab.title, *lab.files])
@@ -144,19 +157,21 @@ def _rows(
         # A folder's name must be safe anywhere, also where letter case is not told apart.
         folder = re.sub(r"[^\w-]+", "_", name.lower())[:50]
         folder += "" if folder == name else f"-{digest(name)[:6]}"
-        notes = _notes(delivery, match, handed_in) if students else []
-        rows.append(Row(name, Path() if single else Path("students", folder), match.student, notes))
+        late = lateness(delivery, match.student, due, lab)
+        notes = list(filter(None, [*(_notes(match, handed_in) if students else ()), late]))
+        place = Path() if single else Path("students", folder)
+        rows.append(Row(name, place, match.student, notes, is_late=bool(late)))
         for candidate in match.candidates:
             doubts[candidate.id].append(f"The submission {name} may be theirs.")
     absent = [each for each in students if each.id not in handed_in]
     return rows, [Row(s.id, None, s, doubts[s.id][:3], in_doubt=bool(doubts[s.id])) for s in absent]
 
 
-def _notes(delivery: Delivery, match: Match, handed_in: Mapping[str, int]) -> list[str]:
-    notes = [match.note, "Canvas marks it as late." * delivery.is_late]
+def _notes(match: Match, handed_in: Mapping[str, int]) -> list[str]:
+    notes = [match.note]
     if match.student and handed_in[match.student.id] > 1:
         notes.append("This student has more than one submission.")
-    return list(filter(None, notes))
+    return notes
 
 
 def _distinct_names(found: Sequence[Delivery]) -> Iterator[str]:
@@ -177,7 +192,9 @@ def _jobs(
     output: Path,
     version: str,
     errors: dict[str, str],
+    work: dict[str, dict[str, str]],
 ) -> Iterator[_Job]:
+    """Fills in `errors` and `work` as it reads the submissions."""
     for delivery, row in rows:
         try:
             submission = read_submission(delivery.paths, lab)
@@ -186,6 +203,7 @@ def _jobs(
         except CooscaError as error:
             errors[row.name] = str(error)
         else:
+            work[row.name] = {name: data.decode() for name, data in submission.files.items()}
             key = digest(version, submission.files, submission.notes)
             if _read_record(output, row).get("key") != key:
                 yield _Job(row, submission, key)

@@ -43,16 +43,20 @@ def messages(tests: Iterable[Mark]) -> list[str]:
 
 
 def feedback_page(lab: Lab, who: str, marks: Marks, *, graded: bool = True) -> str:
-    """A whole HTML page, which loads nothing."""
-    who = escape(printable(who))
+    who = printable(who)
     total = f"<b>{marks.score:g}</b> of {marks.max_score:g} points" if graded else "Not graded"
+    header = f'<h1>{escape(lab.title)}</h1><p>{escape(who)}</p><p class="total">{total}</p>'
+    return page(f"{lab.title}: {who}", f"<header>{header}</header>\n{''.join(_sections(marks))}")
+
+
+def page(title: str, body: str, style: str = "") -> str:
+    """A whole HTML page, which loads nothing."""
     return f"""<!doctype html>
 <html lang="en"><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{escape(lab.title)}: {who}</title><style>{_STYLE}</style>
-<header><h1>{escape(lab.title)}</h1><p>{who}</p><p class="total">{total}</p></header>
-{"".join(_sections(marks))}</html>
+<title>{escape(title)}</title><style>{_STYLE}{style}</style>
+{body}</html>
 """
 
 

@@ -8,7 +8,7 @@ import csv
 import json
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from io import StringIO
 from itertools import count, zip_longest
@@ -26,7 +26,7 @@ _FORMAT = 1
 Column = tuple[str, int]
 """A heading, and how many columns before it have the same."""
 Line = dict[Column, str]
-_SUBMISSION, _ID, _STUDENT, _STATUS = ((name, 0) for name in (*WHO, "status"))
+_SUBMISSION, _ID, _STUDENT, _STATUS, _SCORE = ((name, 0) for name in (*WHO, "status", "score"))
 
 
 def cell(value: str | float | None) -> str:
@@ -36,8 +36,9 @@ def cell(value: str | float | None) -> str:
     return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
 
 
-def write_gradebook(folder: Path, table: Sequence[Sequence[str | float | None]]) -> None:
-    """The table's first row is its headings. Write junit.xml after this, not before."""
+def write_gradebook(folder: Path, table: Sequence[Sequence[str | float | None]]) -> list[Line]:
+    """The table's first row is its headings. Gives the rows, with the teacher's changes.
+    Write junit.xml after this, not before."""
     own = [list(map(cell, row)) for row in table]
     columns, lines = _lines(own)
     if (path := folder / NAME).is_file():
@@ -47,6 +48,23 @@ def write_gradebook(folder: Path, table: Sequence[Sequence[str | float | None]])
     csv.writer(text).writerows([line.get(each, "") for each in columns] for line in lines)
     write_atomically(path, text.getvalue().encode("utf-8-sig"))  # Excel needs the BOM.
     write_atomically(folder / _OWN_VALUES, json.dumps({"format": _FORMAT, "rows": own}))
+    return lines
+
+
+def scores_by_id(lines: Sequence[Line], ids: Iterable[str]) -> dict[str, float]:
+    """Leaves out, and says so, a student whose rows do not give one number."""
+    texts, scores = defaultdict(set), {}
+    for line in lines:
+        if line.get(_SCORE, "").strip() and line.get(_STATUS) != "removed":
+            texts[line.get(_ID)].add(_plain(line[_SCORE]))
+    for student in ids:
+        found = sorted(texts[cell(student)])
+        if len(found) == 1 and re.fullmatch(r"\d+\.\d*", found[0]):
+            scores[student] = float(found[0])
+        elif found:
+            given = " and ".join(text.rstrip(".") for text in found)
+            say(f"{student} is left out of the file to import, as {NAME} gives them {given}.")
+    return scores
 
 
 class _Merge:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from coosca.errors import CooscaError
@@ -38,6 +38,8 @@ class Student:
     moodle_number: str = ""
     """Their number in one assignment, which only its grading worksheet gives."""
     canvas_id: str = ""
+    cells: tuple[tuple[str, str], ...] = field(default=(), compare=False, repr=False)
+    """Their whole row, with each column's heading."""
 
 
 def read_roster(path: Path) -> list[Student]:
@@ -101,6 +103,7 @@ def _students(table: Table, file: str) -> Iterable[tuple[str, Student]]:
                 *(ids[0], name, email, login, tuple(ids)),
                 moodle_number=participant[1] if participant else "",
                 canvas_id=cells.get("id", "") if is_canvas else "",
+                cells=tuple(zip(table.headings, [*row, *[""] * len(headings)], strict=False)),
             ),
         )
 

@@ -1,19 +1,22 @@
 """A class's results, a row for each submission, and the reports that are written from them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from coosca.teach.grading import gradebook
+from coosca.errors import CooscaError
+from coosca.teach.grading import gradebook, uploads
 from coosca.teach.grading.feedback import feedback_page, gradescope_results
 from coosca.teach.grading.roster import Student
 from coosca.teach.lab import Lab
 from coosca.teach.marking import Marks, no_marks, printable
-from coosca.tools import replacing, write_atomically
+from coosca.tools import replacing, say, write_atomically
 
-NAMES = (gradebook.NAME, "junit.xml", "students", "feedback.html", "results.json", "marks.json")
+SIMILAR = "similar.html"
+CLASS_FILES = (gradebook.NAME, "junit.xml", SIMILAR, uploads.MOODLE, uploads.CANVAS)
+NAMES = (*CLASS_FILES, "students", "feedback.html", "results.json", "marks.json")
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Row:
     """A submission that was given to nobody may be this missing student's, who has no score."""
     score: float | None = None
     max_score: float = 0
+    is_late: bool = False
 
     @property
     def status(self) -> str:
@@ -41,6 +45,7 @@ class Row:
         keys = ("name", "score", "max_score", "status", "notes")
         return {
             **{key: getattr(self, key) for key in keys},
+            "late": self.is_late,
             "id": self.student and self.student.id,
             "student": self.student and self.student.name,
             "feedback": self.folder and (self.folder / "feedback.html").as_posix(),
@@ -48,12 +53,18 @@ class Row:
 
 
 def write_reports(
-    lab: Lab, output: Path, rows: Iterable[Row], marks_of: Callable[[Row], Marks]
+    lab: Lab,
+    output: Path,
+    rows: Iterable[Row],
+    marks_of: Callable[[Row], Marks],
+    roster: Sequence[Student],
 ) -> list[Row]:
     """Takes one student's marks at a time. Gives the rows with their scores."""
     scored, absent = [], no_marks(lab, "Nothing was handed in.")
     checks = [mark.name for mark in absent.tests]
-    table: list[list[Any]] = [[*gradebook.WHO, "status", "score", "max_score", *checks, "notes"]]
+    table: list[list[Any]] = [
+        [*gradebook.WHO, "status", "score", "max_score", *checks, "notes", "late"]
+    ]
     with replacing(output / "junit.xml") as draft, draft.open("w", encoding="utf-8") as junit:
         junit.write('<?xml version="1.0" encoding="utf-8"?>\n<testsuites>\n')
         for row in rows:
@@ -70,15 +81,40 @@ def write_reports(
             if row.folder:
                 _write_feedback(lab, output / row.folder, row, marks)
         junit.write("</testsuites>\n")
-        gradebook.write_gradebook(output, table)
+        lines = gradebook.write_gradebook(output, table)
+    _write_upload(lab, output, roster, lines, absent.max_score)
     return scored
+
+
+def _write_upload(
+    lab: Lab, output: Path, roster: Sequence[Student], lines: list[gradebook.Line], out_of: float
+) -> None:
+    for name in (uploads.MOODLE, uploads.CANVAS):  # Old scores must not be imported by mistake.
+        (output / name).unlink(missing_ok=True)
+    if not roster:
+        return
+    scores = gradebook.scores_by_id(lines, [student.id for student in roster])
+    try:
+        upload = uploads.upload_for(roster, scores, title=lab.title, out_of=out_of)
+    except CooscaError as error:
+        say(f"There is no file to import. {error}")
+    else:
+        write_atomically(output / upload.name, upload.data)
 
 
 def _line(row: Row, marks: Marks) -> list[Any]:
     student = row.student or Student("", "")
     points = [None if row.score is None else mark.score for mark in marks.tests]
     totals = [row.status, row.score, row.max_score]
-    return [row.name, student.id, student.name, *totals, *points, " ".join(row.notes)]
+    return [
+        row.name,
+        student.id,
+        student.name,
+        *totals,
+        *points,
+        " ".join(row.notes),
+        "yes" * row.is_late,
+    ]
 
 
 def _test_suite(row: Row, marks: Marks) -> str:
