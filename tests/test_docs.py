@@ -23,7 +23,7 @@ from typing import NamedTuple
 import pytest
 
 ROOT = Path(__file__).parent.parent
-QUICK_PAGES = {"bricks.md"}
+QUICK_PAGES = {"bricks.md", "handout.md"}
 
 BLOCK = re.compile(r"^( *)```(\w*)[^\n]*\n(.*?)^\1```$", re.M | re.S)
 FILE_NAME = re.compile(r"(?:#|//|/\*) ([\w/-]+\.\w+)(?: \*/)?\n")
@@ -112,7 +112,11 @@ def has_examples(page):
     )
 
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    *sorted((ROOT / "docs").rglob("*.md")),
+    ROOT / "labs/primer/handout.md",
+]
 
 
 @pytest.mark.parametrize(

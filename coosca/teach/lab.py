@@ -1,15 +1,18 @@
 """A lab is a folder: lab.toml, handout.md, skeleton/, checks.py, and perhaps more."""
 
+import builtins
 import json
 import os
+import re
 import runpy
 import shutil
 import tomllib
 import traceback
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from coosca.errors import CooscaError, suggest
@@ -111,9 +114,12 @@ class Lab:
 
     def checks(self, *, hidden: bool) -> list[tuple[Check, bool]]:
         """Each check, and whether it is a hidden one."""
-        found = [(check, False) for check in self._checks_in(self.folder / "checks.py")]
+        public = self._run(self.folder / "checks.py")
+        shown = _checks_in(public)
+        found = [(check, False) for check in shown]
         if hidden and (file := self.folder / HIDDEN / "checks.py").is_file():
-            found += [(check, True) for check in self._checks_in(file)]
+            more = _checks_in(self._run(file, _importing_checks(public)), besides=shown)
+            found += [(check, True) for check in more]
         names = [check.name for check, _ in found]
         if twice := [name for name in names if names.count(name) > 1]:
             raise CooscaError(f"The lab {self.name} has two checks called {twice[0]!r}.")
@@ -135,12 +141,30 @@ class Lab:
             text = "".join(lines).rstrip()
             raise CooscaError(f"The checks of the lab {self.name} are faulty:\n{text}") from error
 
-    def _checks_in(self, file: Path) -> list[Check]:
+    def _run(self, file: Path, given: dict[str, Any] | None = None) -> dict[str, Any]:
         with self.locating_errors():
-            names = runpy.run_path(str(file), run_name="lab_checks")
-        if checks := [item for item in names.values() if isinstance(item, Check)]:
-            return checks
-        raise CooscaError(f'{file} has no checks. Mark a function @check("name", points=10).')
+            return runpy.run_path(str(file), given, run_name="lab_checks")
+
+
+def _checks_in(names: dict[str, Any], besides: Sequence[Check] = ()) -> list[Check]:
+    if checks := [
+        item for item in names.values() if isinstance(item, Check) and item not in besides
+    ]:
+        return checks
+    file = names["__file__"]
+    raise CooscaError(f'{file} has no checks. Mark a function @check("name", points=10).')
+
+
+def _importing_checks(public: dict[str, Any]) -> dict[str, Any]:
+    """Names that make `import checks` give this lab's, in one file only. `sys.modules` would not
+    do, since a server marks several labs at once."""
+    module = ModuleType(public["__name__"])
+    vars(module).update(public)
+
+    def load(name: str, *more: Any, **named: Any) -> ModuleType:
+        return module if name == "checks" else __import__(name, *more, **named)
+
+    return {"__builtins__": vars(builtins) | {"__import__": load}}
 
 
 def shipped_labs() -> list[Lab]:
@@ -156,7 +180,7 @@ def find_lab(name_or_folder: str | os.PathLike) -> Lab:
         return Lab.read(Path(text))
     labs = shipped_labs()
     for lab in labs:
-        if text.lower().replace("-", "_").lstrip("0") in (lab.name, str(lab.number)):
+        if re.sub(r"^0+\B", "", text.lower().replace("-", "_")) in (lab.name, str(lab.number)):
             return lab
     if Path(text).is_dir():
         raise CooscaError(f"{text} is not a lab, as it has no lab.toml. See `coosca lab list`.")

@@ -35,9 +35,20 @@ def hours_from_now(hours):
 
 def test_a_failed_check_has_its_wave(people, marked):
     assert "5 of 15 points" in marked[0].words and "Wrong parity." in marked[0].words
-    assert "gtkwave" not in marked[0].text and "/tmp" not in marked[0].text
+    assert "file:" not in marked[0].text and "/tmp" not in marked[0].text
     address = marked[0].find(r'href="(/jobs/[^"]*)#2"')
     assert "$var wire 8" in people[0].get(address.replace("/view/", "/files/")).text
+
+
+def test_scores_for_canvas(teacher, marked):
+    def upload(*ids):
+        rows = "".join(f"Somebody,{each},,\n" for each in ids)
+        roster = ("roster", "list.csv", f"Student,ID,SIS Login ID,Section\n{rows}".encode())
+        return teacher.post("/class/labs/parity/upload.csv", roster)
+
+    _, _, *lines = upload("s1", "s2").text.splitlines()
+    assert lines == ["Somebody,s1,,,,5", "Somebody,s2,,,,0"]
+    assert "lacks" in upload("s2").words
 
 
 def test_nobody_else_sees_a_students_work(server, teacher, people, marked):
@@ -56,6 +67,7 @@ def test_nobody_else_sees_a_students_work(server, teacher, people, marked):
     assert all("/sign-in" in Visitor(server).get(path).url for path in own + staff)
     actions = [version, "/class/labs/add", "/class/people/roster", f"/class/people/{owner.number}"]
     actions += [f"/class/labs/parity/{path}" for path in ("grade", "release", "settings")]
+    actions.append("/class/labs/parity/upload.csv")
     assert {other.post(path, action="reset", released="yes").status for path in actions} == {404}
     assert "private words" in teacher.get(f"/class/labs/parity/students/{owner.number}").text
 

@@ -9,6 +9,10 @@ BRICK_LABS = ("alu", "muldiv", "hazards", "prediction", "cache", "walker")
 
 # The file, the right text, the wrong text, and what the feedback must then say.
 MISTAKES = {
+    "primer": [
+        ("primer.py", "self.value.as_signed()", "self.value", "value = 0x80"),
+        ("primer.py", "m.d.comb += self.at_nine", "m.d.sync += self.at_nine", "`at_nine` is wrong"),
+    ],
     "assembly": [
         ("arrays.S", "lw t1", "lwu t1", "s 2 -1 -2"),
         ("arrays.S", "ld s2, 24(sp)", "", "changed one of s0 to s11"),

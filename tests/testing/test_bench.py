@@ -79,6 +79,18 @@ async def copies(dut):
     assert device.memory.read(0x8000_0010, 9) == b"wordword\0"
 
 
+@cocotb.test()
+async def forgets_to_wait(dut):
+    device = await DeviceDriver.start(dut)
+    device.write("wide", 5)
+    assert await device.read("wide") == 5
+
+
+def test_a_missing_await_is_named(bench):
+    with pytest.raises(AssertionError, match=r"test_bench.py:\d+: This call of `write` never runs"):
+        bench.device(Copier(), forgets_to_wait, design="tiny")
+
+
 def test_a_unit(bench):
     assert bench.unit(Offset(), offsets) == ["offsets"]
     assert bench.unit_against_model(Offset(), each=50) == ["agrees_with_its_model"]

@@ -31,8 +31,8 @@ def require_own_times(found: Sequence[Delivery]) -> None:
     for delivery in found:
         if delivery.system:
             raise CooscaError(
-                f"{delivery.name} came from {delivery.system.title()}, which knows the deadline and "
-                "the extensions. Leave out --due: Canvas marks late work in its files' names, and "
+                f"{delivery.name} came from {delivery.system.title()}, which has the deadline. "
+                "Leave out --due: Canvas marks late work in its files' names, and "
                 "Moodle in the grading worksheet that you give as --roster."
             )
         if any(os.path.lexists(path / ".git") for path in delivery.paths.values()):
@@ -50,7 +50,7 @@ def lateness(delivery: Delivery, student: Student | None, due: datetime | None, 
         return f"Moodle marks it as {words}."
     if due and (over := max(_times(delivery, lab), default=0) - due.timestamp()) >= 60:
         hours, minutes = divmod(int(over) // 60, 60)
-        return f"Its newest file is from {hours} h {minutes} min after the deadline."
+        return f"It is {hours} h {minutes} min late, by the time of its newest file."
     return ""
 
 

@@ -106,15 +106,7 @@ def _line(row: Row, marks: Marks) -> list[Any]:
     student = row.student or Student("", "")
     points = [None if row.score is None else mark.score for mark in marks.tests]
     totals = [row.status, row.score, row.max_score]
-    return [
-        row.name,
-        student.id,
-        student.name,
-        *totals,
-        *points,
-        " ".join(row.notes),
-        "yes" * row.is_late,
-    ]
+    return [row.name, student.id, student.name, *totals, *points, " ".join(row.notes)]
 
 
 def _test_suite(row: Row, marks: Marks) -> str:
