@@ -63,7 +63,7 @@ def _moodle_says(student: Student) -> str:
 
 
 def _times(delivery: Delivery, lab: Lab) -> Iterator[float]:
-    wanted = {name.lower() for name in lab.files}
+    wanted = {name.lower() for name in lab.accepted}
     for path in delivery.paths.values():
         if not os.path.isdir(path):
             yield path.lstat().st_mtime
