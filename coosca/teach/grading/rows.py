@@ -62,9 +62,7 @@ def write_reports(
     """Takes one student's marks at a time. Gives the rows with their scores."""
     scored, absent = [], no_marks(lab, "Nothing was handed in.")
     checks = [mark.name for mark in absent.tests]
-    table: list[list[Any]] = [
-        [*gradebook.WHO, "status", "score", "max_score", *checks, "notes", "late"]
-    ]
+    table: list[list[Any]] = [[*gradebook.WHO, "status", "score", "max_score", *checks, "notes"]]
     with replacing(output / "junit.xml") as draft, draft.open("w", encoding="utf-8") as junit:
         junit.write('<?xml version="1.0" encoding="utf-8"?>\n<testsuites>\n')
         for row in rows:
