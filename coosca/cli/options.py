@@ -167,6 +167,12 @@ def add_skip(parser: ArgumentParser) -> None:
     parser.add_argument("--skip", type=skip, metavar="N|SYMBOL", help=help)
 
 
+def add_disk(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--disk", type=Path, metavar="IMAGE", help="a raw image for the design's virtio disk")
+    add("--write-disk", action="store_true", help="keep what the run writes to the disk")
+
+
 def add_simulation(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add_skip(parser)

@@ -21,6 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--files", metavar="FOLDER", help="the one folder in which the program may open files"
     )
+    options.add_disk(parser)
     parser.epilog = "Words after -- are the program's own arguments."
     add_compiler_options(parser)
     run_network.add_arguments(parser)
@@ -31,12 +32,15 @@ def main(arguments: Namespace) -> int:
     if run_network.is_wanted(arguments):
         if arguments.program_arguments or arguments.files:
             raise CooscaError("A network takes neither --files nor arguments after `--`.")
+        if arguments.disk or arguments.write_disk:
+            raise CooscaError("A network takes no disk.")
         result, details = run_network.run(arguments, _settings(arguments))
         return _report(arguments, result, details)
     soc = options.load_soc(arguments)
     program = program_from(arguments, soc)
     boot = firmware_for(program, soc.platform)
     own = {"arguments": arguments.program_arguments, "files": arguments.files}
+    own |= {"disk": arguments.disk, "write_disk": arguments.write_disk}
     return simulate(arguments, soc, program, **own, **(vars(boot) if boot else {}))
 
 

@@ -35,6 +35,8 @@ from coosca.core.floating.to_integer import FloatToInteger
 from coosca.core.halting import Halting
 from coosca.core.memory.atomics import Atomics
 from coosca.core.memory.cache_blocks import CacheBlocks
+from coosca.core.memory.coherent_dma import CoherentDma
+from coosca.core.memory.coherent_fetch import CoherentFetch
 from coosca.core.memory.data_cache import DataCache
 from coosca.core.memory.fences import Fences
 from coosca.core.memory.instruction_cache import InstructionCache
@@ -50,6 +52,7 @@ from coosca.core.privileged.csr_file import CsrFile
 from coosca.core.privileged.machine import MachineMode
 from coosca.core.privileged.pmp import Pmp
 from coosca.core.privileged.supervisor import SupervisorMode
+from coosca.core.privileged.supervisor_timer import SupervisorTimer
 from coosca.core.privileged.user import UserMode
 from coosca.core.ranks import Rank
 from coosca.core.stages import Align, Commit, Decode, Execute, Fetch, MemoryAccess, Writeback
@@ -69,6 +72,8 @@ __all__ = [
     "Branches",
     "Brick",
     "CacheBlocks",
+    "CoherentDma",
+    "CoherentFetch",
     "Commit",
     "Compressed",
     "Core",
@@ -125,6 +130,7 @@ __all__ = [
     "Stalling",
     "StaticPredictor",
     "SupervisorMode",
+    "SupervisorTimer",
     "Sv39",
     "TwoBitCounters",
     "Unit",

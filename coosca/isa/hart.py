@@ -19,6 +19,10 @@ class Hart:
     asid_bits: int = 0
     updates_accessed_dirty: bool = False
     pmp_entries: int = 0
+    pmp_grain: int = 4096
+    """The bytes in the smallest region."""
+    coherent_fetch: bool = False
+    """Each instruction is fetched as earlier stores left it, with no need for FENCE.I."""
     event_counters: int = 0
     """How many of mhpmcounter3 and up really count."""
     custom_instructions: tuple[Instruction, ...] = ()

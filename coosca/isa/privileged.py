@@ -57,6 +57,8 @@ class CSR(IntEnum):
     SCAUSE = 0x142
     STVAL = 0x143
     SIP = 0x144
+    STIMECMP = 0x14D
+    STIMECMPH = 0x15D
     SATP = 0x180
     MSTATUS = 0x300
     MISA = 0x301

@@ -135,6 +135,7 @@ ReadDevice, WriteDevice = CFUNCTYPE(u64, u32, u64, u32), CFUNCTYPE(None, u32, u6
 _IT = c_void_p  # the configuration or the machine that a function works on
 _FUNCTIONS: dict[str, list[Any]] = {  # the result, then the arguments
     "new_config": [_IT, u32, c_char_p, c_bool, u32, c_bool, u32, u32, u64, u32],
+    "describe_memory": [None, _IT, u32, c_bool],
     "delete_config": [None, _IT],
     "add_extension": [None, _IT, c_char_p],
     "add_csr": [None, _IT, u32],
@@ -148,6 +149,12 @@ _FUNCTIONS: dict[str, list[Any]] = {  # the result, then the arguments
     "new_hardware": [_IT, _IT, c_void_p, u32, c_bool],
     "new_reference": [_IT, _IT],
     "delete_machine": [None, _IT],
+    "new_disk": [_IT, c_int, u64],
+    "delete_disk": [None, _IT],
+    "insert_disk": [None, _IT, _IT],
+    "disk_error": [c_int, _IT],
+    "disk_is_changed": [c_bool, _IT],
+    "save_disk_changes": [c_int, _IT, c_int],
     "load": [c_bool, _IT, u64, c_char_p, c_size_t],
     "run": [c_int, _IT, u64, u64],
     "step": [c_int, _IT],

@@ -16,7 +16,7 @@ from coosca.system import SoC
 from coosca.system.user_errors import showing_user_lines
 
 _INTEGER_SOURCES, _FLOAT_SOURCES = ("rs1", "rs2", "rs3"), ("frs1", "frs2", "frs3")
-_BUILT_IN_DEVICES = {"finisher", "clint", "plic", "uart"}
+_BUILT_IN_DEVICES = {"finisher", "clint", "plic", "uart", "virtio_block"}
 
 
 class PythonModels:
@@ -62,6 +62,7 @@ class PythonModels:
             *(hart.updates_accessed_dirty, hart.pmp_entries, hart.event_counters),
             *(platform.reset_address, platform.cycles_per_tick),
         )
+        api.describe_memory(config, hart.pmp_grain, hart.coherent_fetch)
         for extension in sorted(hart.extensions):
             api.add_extension(config, extension.encode())
         for _, number in hart.custom_csrs:

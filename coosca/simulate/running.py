@@ -11,6 +11,7 @@ from typing import Any, Literal
 from coosca.errors import CooscaError, suggest
 from coosca.isa import CSR_NAMES
 from coosca.simulate.console import Console
+from coosca.simulate.disk import check_disk, open_disk
 from coosca.simulate.machine import Machine
 from coosca.simulate.model import Model, build_model
 from coosca.simulate.native import NEVER
@@ -33,6 +34,8 @@ def run(
     *,
     arguments: Sequence[str] = (),
     files: File | None = None,
+    disk: File | None = None,
+    write_disk: bool = False,
     simulator: Simulator = "verilator",
     check: bool = True,
     max_cycles: int | None = None,
@@ -63,6 +66,7 @@ def run(
     wave_format = _check_options(simulator, wave, wave_window)
     if skip is not None and simulator == "reference":
         raise CooscaError("--skip goes from the reference to the hardware. Use --sim verilator.")
+    check_disk(soc, disk, write=write_disk)
     program = as_program(program, soc) if program is not None else None
     goal = None if skip is None else find_goal(skip, program)
     bounds = _signature_bounds(signature, program)
@@ -72,7 +76,10 @@ def run(
         # Entered before the machine, so that these files are closed before they are renamed.
         wave_draft = stack.enter_context(replacing(Path(wave), kinds.WAVE)) if wave else None
         trace_draft = stack.enter_context(replacing(Path(trace), kinds.TRACE)) if trace else None
+        image = stack.enter_context(open_disk(Path(disk), write=write_disk)) if disk else None
         machine = stack.enter_context(closing(Machine(soc, model, check=check, skips=bool(goal))))
+        if image:
+            machine.call.insert_disk(image.handle)
 
         def attach_instruments() -> None:
             if wave_draft:
@@ -111,6 +118,8 @@ def run(
                 session.advance()
 
         result = session.result()
+        if image:
+            image.end_run(exited=result.outcome == "exit")
         if bounds and result.outcome == "exit":
             result = replace(result, signature=_read_signature(machine, *bounds))
         if wave:

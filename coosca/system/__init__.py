@@ -8,6 +8,7 @@ from coosca.system.devices.gpio import Gpio
 from coosca.system.devices.plic import Plic
 from coosca.system.devices.ram import Ram
 from coosca.system.devices.uart import Uart
+from coosca.system.devices.virtio.block import VirtioBlock
 from coosca.system.loader import design_options, load_design, shipped_designs
 from coosca.system.options import passes_options_to
 from coosca.system.platform import Platform
@@ -27,6 +28,7 @@ __all__ = [
     "Register",
     "SoC",
     "Uart",
+    "VirtioBlock",
     "design_options",
     "load_design",
     "passes_options_to",

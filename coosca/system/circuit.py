@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from amaranth import Cat, Elaboratable, Module, Signal
 from amaranth.lib import wiring
 
+from coosca.core import CoherentDma
 from coosca.system.clocks import add_domains
 from coosca.system.device import Device
 from coosca.system.devices.ram import Ram
@@ -37,7 +38,13 @@ class SoCCircuit(Elaboratable):
         self.rams: list[Ram] = [live[ram.name] for ram in soc.rams]  # type: ignore[misc]
         self.supplied_rams = self.rams if supplies_all_rams else self.rams[:1]
         self.clocks = {name: Signal(name=f"{name}_clock") for name in soc.clocks}
-        self.interconnect = Interconnect(self.width, self.core, self.devices)
+        self._brick_pins, into_core = dict(self.core.brick_pins), None
+        self.dma_into_cache: Any = None
+        """With `CoherentDma`, the devices' requests as the core's data port takes them."""
+        if coherent := soc.core.find(CoherentDma):
+            into_core = self._brick_pins.pop(coherent.name).bus
+            self.dma_into_cache = coherent.memory
+        self.interconnect = Interconnect(self.width, self.core, self.devices, into_core)
 
         first = self.rams[0]
         self.ram = wiring.flipped(first.bus)
@@ -51,7 +58,7 @@ class SoCCircuit(Elaboratable):
     def pins(self) -> dict[str, Any]:
         """The wires that leave the chip, by the name of their brick or device."""
         leaving = (d for d in self.devices if d.pins_leave_the_chip and d.pins.signature.members)
-        return self.core.brick_pins | {device.name: device.pins for device in leaving}
+        return self._brick_pins | {device.name: device.pins for device in leaving}
 
     @property
     def interrupts(self) -> dict[int, Signal]:

@@ -16,10 +16,13 @@ class Interconnect(Elaboratable):
 
     Requests for RAM pass straight through, one a cycle, beside those on the RAMs' fetch ports.
     Requests for other devices pass through a register, which keeps them off the critical path.
+    Devices' DMA joins the core's requests for RAM, or goes into the core by the bus `coherent`.
     """
 
-    def __init__(self, width: int, core: Any, devices: Sequence[Device]) -> None:
-        self.width, self.core = width, core
+    def __init__(
+        self, width: int, core: Any, devices: Sequence[Device], coherent: Any = None
+    ) -> None:
+        self.width, self.core, self.coherent = width, core, coherent
         self.rams = [device for device in devices if isinstance(device, Ram)]
         self.others = [device for device in devices if not isinstance(device, Ram)]
         self.outstanding = max(ram.latency for ram in self.rams) + 1
@@ -51,9 +54,13 @@ class Interconnect(Elaboratable):
         regions = [ram.region for ram in self.rams]
         if movers := [device for device in self.others if device.uses_dma]:
             checked = [self._split(m, d.name, d.dma, [regions], fallback=False)[0] for d in movers]
-            arbiter = self._merge(m, "ram", [bus, *checked])
-            m.d.comb += self.by_device.eq(arbiter.grant != 0)
-            bus = arbiter.target
+            if self.coherent:
+                merged = self._merge(m, "dma", checked).target if checked[1:] else checked[0]
+                wiring.connect(m, merged, self.coherent)
+            else:
+                arbiter = self._merge(m, "ram", [bus, *checked])
+                m.d.comb += self.by_device.eq(arbiter.grant != 0)
+                bus = arbiter.target
         buses = self._split(m, "rams", bus, regions[:-1]) if regions[1:] else [bus]
         for each, ram in zip(buses, self.rams, strict=True):
             wiring.connect(m, each, ram.bus)

@@ -4,10 +4,12 @@ from typing import Any
 
 from amaranth import Cat, Elaboratable, Module, Mux, Signal, Value
 
+from coosca.core import SupervisorTimer
 from coosca.netlist.ports import PortList
 from coosca.system import Clint, Finisher, SoC, Uart
 from coosca.system.devices.clint import SKIP_BITS
 from coosca.tops.clocks import add_clocks
+from coosca.tops.disk import expose_coherent_dma, serve_disk
 from coosca.tops.harness_ram import serve_rams
 
 
@@ -18,6 +20,8 @@ class SimulationTop(Elaboratable):
         self.soc = soc
         self.circuit = soc.circuit(simulation=True, supplies_all_rams=True)
         self.ports = PortList()
+        timer = soc.core.find(SupervisorTimer)
+        self._supervisor_timer = (timer.armed, timer.deadline) if timer else None
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -25,6 +29,8 @@ class SimulationTop(Elaboratable):
         add_clocks(m, self.circuit, self.ports, self._registered_input(m, "rst", 1))
         self._expose_core(m)
         serve_rams(m, self.circuit, self.ports, self._registered_input(m, "bus_delays", 8))
+        serve_disk(m, self.circuit, self.ports)
+        expose_coherent_dma(m, self.circuit, self.ports)
         self._expose_console(m)
         self._expose_idle_time(m)
         finisher = self.circuit.device(Finisher)
@@ -77,8 +83,12 @@ class SimulationTop(Elaboratable):
         if clint:
             m.d.comb += [clint.pins.halted.eq(core.host.halted), clint.pins.skip_ticks.eq(skip)]
             now, due = clint.mtime.value, clint.mtimecmp.value
-            left = (due - now)[:64]
             armed = core.timer_enabled & ~due[-1]
+            if self._supervisor_timer:
+                enabled, deadline = self._supervisor_timer
+                comes_first = enabled & ~deadline[-1] & (~armed | (deadline < due))
+                armed, due = armed | comes_first, Mux(comes_first, deadline, due)
+            left = (due - now)[:64]
             ticks = Mux(now >= due, 0, Mux(left[SKIP_BITS:].any(), (1 << SKIP_BITS) - 1, left))
         self.ports.output(m, "timer_armed", armed, 1)
         self.ports.output(m, "timer_ticks", ticks, SKIP_BITS)

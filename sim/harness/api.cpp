@@ -53,6 +53,10 @@ API Config* coosca_new_config(unsigned xlen, const char* modes, bool sv39, unsig
     config->cycles_per_tick = cycles_per_tick;
     return config;
 }
+API void coosca_describe_memory(Config* config, unsigned pmp_grain, bool coherent_fetch) {
+    config->pmp_grain = pmp_grain;
+    config->coherent_fetch = coherent_fetch;
+}
 API void coosca_delete_config(Config* config) { delete config; }
 API void coosca_add_extension(Config* config, const char* name) { config->extensions.push_back(name); }
 API void coosca_add_csr(Config* config, unsigned number) { config->custom_csrs.push_back(number); }

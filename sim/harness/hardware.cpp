@@ -39,6 +39,11 @@ bool Hardware::load(uint64_t address, const void* bytes, size_t count) {
     return ram.load(address, bytes, count);
 }
 
+void Hardware::insert_disk(reference::Disk* disk) {
+    storage.disk = disk;
+    pins.disk_sectors = disk ? disk->sectors : 0;
+}
+
 Stop Hardware::run(uint64_t work, uint64_t deadline) {
     reset();
     if (host.halt && stop == Stop::limit) resume(false);
@@ -72,6 +77,10 @@ void Hardware::tick() {
     pins.skip_ticks = 0;
     if (bus_delays) pins.bus_delays = (*bus_delays)() & 0xff;
     serve_ram();
+    if (pins.disk_valid) storage.serve(pins, xlen / 8);
+    if (pins.dma_write && lock_step)
+        lock_step->device_wrote_to_cache(pins.dma_address & -uint64_t{xlen / 8},
+                                         pins.dma_write_data, pins.dma_mask, counts.cycles);
     serve_console();
     if (finished()) return;  // The core runs on only so that the host can read its memory.
     if (!pins.host_halted) count_cycle();

@@ -11,6 +11,7 @@
 #include "machine.h"
 #include "model.h"
 #include "ram.h"
+#include "storage.h"
 
 namespace harness {
 
@@ -30,6 +31,7 @@ public:
 
     // hardware.cpp
     bool load(uint64_t address, const void* bytes, size_t count) override;
+    void insert_disk(reference::Disk* disk) override;
     Stop run(uint64_t work, uint64_t deadline) override;
     Status status() const override;
     void send_input(const std::string& bytes) override;
@@ -93,6 +95,7 @@ private:
     std::unique_ptr<Model> model;
     unsigned xlen, float_bits, cycles_per_tick;
     Ram ram;
+    Storage storage;
     Pins pins;
     HostRequest host;
     Status counts;

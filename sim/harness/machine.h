@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "../reference/disk.h"
 #include "../reference/trap_log.h"
 #include "recorder.h"
 
@@ -43,6 +44,7 @@ public:
 
     // Puts bytes in RAM or ROM before the first cycle.
     virtual bool load(uint64_t address, const void* bytes, size_t count) = 0;
+    virtual void insert_disk(reference::Disk* disk) = 0;
     // Simulates up to `work` cycles, and never counts beyond cycle `deadline`.
     virtual Stop run(uint64_t work, uint64_t deadline) = 0;
     virtual Status status() const = 0;

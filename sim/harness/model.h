@@ -15,9 +15,10 @@ constexpr unsigned MOST_STAGES = 32;
 struct Pins {
     // Inputs, taken at the next rising edge.
     uint64_t ram0_read_data = 0, ram1_read_data = 0;
-    uint32_t skip_ticks = 0;
+    uint64_t disk_read_data = 0;
+    uint32_t skip_ticks = 0, disk_sectors = 0;
     uint8_t uart_rx_data = 0, bus_delays = 0;
-    bool rst = false, uart_rx_valid = false;
+    bool rst = false, uart_rx_valid = false, disk_error = false;
 
     // Outputs, as they are after the edge.
     uint64_t ram0_write_data = 0;
@@ -27,6 +28,10 @@ struct Pins {
     bool ram0_valid = false, ram0_write = false, ram0_by_device = false, ram1_valid = false;
     bool uart_tx_valid = false, uart_rx_ready = false, uart_listening = false;
     bool exit_valid = false, sleeping = false, idle = false, timer_armed = false;
+    uint64_t disk_write_data = 0, dma_write_data = 0;
+    uint32_t disk_sector = 0, dma_address = 0;
+    uint8_t disk_word = 0, dma_mask = 0;
+    bool disk_valid = false, disk_write = false, dma_write = false;
     bool retire_valid = false, host_halted = false;
     bool assertion_failed = false;  // an Assert in the design, or a clash of ranks
     uint8_t events[MOST_EVENTS / 8] = {};

@@ -13,6 +13,7 @@ public:
     }
 
     bool load(uint64_t address, const void* bytes, size_t count) override;
+    void insert_disk(reference::Disk* disk) override { reference.virtio_block().disk = disk; }
     Stop run(uint64_t work, uint64_t deadline) override;
     Status status() const override;
     void send_input(const std::string& bytes) override { reference.send_input(bytes); }

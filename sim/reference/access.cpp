@@ -81,9 +81,9 @@ bool Hart::core_agrees(Place place) const {
 }
 
 // Between a change to a page table and its SFENCE.VMA, the old and the new mapping are both right.
-Place Hart::relocate(uint64_t address, Access access) {
-    const std::optional<Place> stale = mmu.locate_stale(address, access);
-    return stale && core_agrees(*stale) ? *stale : mmu.refill(address, access);
+Place Hart::relocate(uint64_t address, unsigned size, Access access) {
+    const std::optional<Place> stale = mmu.locate_stale(address, access, size);
+    return stale && core_agrees(*stale) ? *stale : mmu.refill(address, access, size);
 }
 
 [[gnu::always_inline]] inline Place Hart::locate(uint64_t address, unsigned size, Access access) {
@@ -91,8 +91,8 @@ Place Hart::relocate(uint64_t address, Access access) {
     if (address & ((1 << size) - 1)) {
         place.fault = access == Access::load ? cause::load_misaligned : cause::store_misaligned;
     } else {
-        place = mmu.locate(address, access);
-        if (core && !core_agrees(place)) place = relocate(address, access);
+        place = mmu.locate(address, access, size);
+        if (core && !core_agrees(place)) place = relocate(address, size, access);
     }
     record.virtual_address = address;
     record.address = place.physical;

@@ -5,12 +5,13 @@
 #include <memory>
 
 #include "devices.h"
+#include "virtio_block.h"
 
 namespace reference {
 
 class Bus {
 public:
-    enum class Kind { storage, finisher, clint, plic, uart, users_device };
+    enum class Kind { storage, finisher, clint, plic, uart, virtio_block, users_device };
 
     struct Area : Region {
         Kind kind = Kind::users_device;
@@ -30,12 +31,15 @@ public:
     Clint clint;
     Plic plic;
     Uart uart;
+    VirtioBlock virtio_block;
     std::optional<unsigned> exit_code;
 
 private:
+    uint8_t* ram_for_dma(uint64_t address, uint64_t count) const;
+
     const Config& config;
     std::vector<Area> areas;
-    unsigned uart_source = 0;
+    unsigned uart_source = 0, disk_source = 0;
     bool has_plic = false;
 };
 

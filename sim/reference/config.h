@@ -10,7 +10,8 @@
 namespace reference {
 
 struct Region {
-    // `finisher`, `clint`, `plic` and `uart` have models here. Other devices use the callbacks.
+    // `finisher`, `clint`, `plic`, `uart` and `virtio_block` have models here. Other devices use
+    // the callbacks.
     std::string name;
     uint64_t base = 0, size = 0;
     bool memory = false;  // ordinary RAM; a region that is only executable is a ROM
@@ -49,7 +50,8 @@ struct Config {
     bool sv39 = false;
     unsigned asid_bits = 0;
     bool updates_accessed_dirty = false;
-    unsigned pmp_entries = 0;
+    unsigned pmp_entries = 0, pmp_grain = 4096;
+    bool coherent_fetch = false;  // so a program needs no FENCE.I
     unsigned event_counters = 0;
     std::vector<CustomInstruction> custom_instructions;
     std::vector<unsigned> custom_csrs;

@@ -27,11 +27,12 @@ Privileged::Privileged(const Config& config, const Progress& progress)
       device_interrupts(irq::of_machine | (has_supervisor ? irq::SEI : 0)),
       float_bits(float_width(config)),
       some_dirty(uint64_t{1} << (config.xlen - 1)),
-      pmp(config.pmp_entries),
+      pmp(config.pmp_entries, config.pmp_grain),
       config(config),
       progress(progress),
       has_counters(config.has("zicntr")),
-      has_cache_operations(config.has("zicbom")) {
+      has_cache_operations(config.has("zicbom")),
+      has_supervisor_timer(config.has("sstc")) {
     if (config.xlen == 64) mstatus |= uint64_t{has_user} << 33 | uint64_t{has_supervisor} << 35;
     for (unsigned number : config.custom_csrs) custom[number] = 0;
 }
@@ -39,6 +40,8 @@ Privileged::Privileged(const Config& config, const Progress& progress)
 bool Privileged::permits(unsigned number, bool writing) const {
     if (mode < (number >> 8 & 3) || (writing && number >> 10 == 3)) return false;
     if (number == csr::satp) return permits_supervisor(TVM);
+    if (number == csr::stimecmp || number == csr::stimecmph)
+        return mode == machine || (m.envcfg & envcfg::STCE && m.counteren & 2);
     if (float_bits && is_float(number)) return float_is_on();
     if (!is_counter(number, csr::cycle) || mode == machine) return true;
     uint64_t enabled = m.counteren;
@@ -84,8 +87,10 @@ std::optional<uint64_t> Privileged::read(unsigned number) const {
     case csr::medeleg: return only_if(has_supervisor, medeleg);
     case csr::mideleg: return only_if(has_supervisor, mideleg);
     case csr::mcounteren: return only_if(has_user, m.counteren);
-    case csr::menvcfg: return only_if(has_user, m.envcfg);
-    case csr::menvcfgh: return only_if(has_user && config.xlen == 32, 0);
+    case csr::menvcfg: return only_if(has_user, m.envcfg & config.xlen_mask());
+    case csr::menvcfgh: return only_if(has_user && config.xlen == 32, m.envcfg >> 32);
+    case csr::stimecmp: return only_if(has_supervisor_timer, stimecmp & config.xlen_mask());
+    case csr::stimecmph: return only_if(has_supervisor_timer && config.xlen == 32, stimecmp >> 32);
     case csr::mcountinhibit: return only_if(has_counters, mcountinhibit);
     }
     if (const auto found = custom.find(number); found != custom.end()) {
@@ -149,7 +154,11 @@ void Privileged::write(unsigned number, uint64_t value, unsigned retiring) {
     case csr::sstatus: return write_status(value, sstatus_bits);
     case csr::mie: return update(mie, value, irq::of_machine | supervisor_interrupts);
     case csr::sie: return update(mie, value, mideleg);
-    case csr::mip: return update(software_pending, value, supervisor_interrupts);
+    case csr::mip:
+        return update(software_pending, value,
+                      supervisor_interrupts & ~(device_interrupts & irq::STI));
+    case csr::stimecmp: return update(stimecmp, value, config.xlen_mask());
+    case csr::stimecmph: return update(stimecmp, value << 32, ~config.xlen_mask());
     case csr::sip: return update(software_pending, value, mideleg & irq::SSI);
     case csr::medeleg: return update(medeleg, value, 0xb3ff);
     case csr::mideleg: return update(mideleg, value, irq::of_supervisor);
@@ -204,11 +213,19 @@ void Privileged::write_trap_register(TrapRegisters& registers, unsigned number, 
     case csr::mtval: registers.tval = value; break;
     case csr::mcounteren: registers.counteren = value & 0xffffffff; break;
     case csr::menvcfg:
-        if ((value & envcfg::CBIE) == 2 << 4) value &= ~envcfg::CBIE;  // a reserved value
-        registers.envcfg =
-            value & (envcfg::FIOM | (has_cache_operations ? envcfg::CBIE | envcfg::CBCFE : 0));
-        break;
+    case csr::menvcfgh: write_envcfg(registers, number, value); break;
     }
+}
+
+void Privileged::write_envcfg(TrapRegisters& registers, unsigned number, uint64_t value) {
+    uint64_t writable = envcfg::FIOM | (has_cache_operations ? envcfg::CBIE | envcfg::CBCFE : 0);
+    if (has_supervisor_timer && number != csr::senvcfg) writable |= envcfg::STCE;
+    const unsigned place = number == csr::menvcfgh ? 32 : 0;
+    value <<= place;
+    if ((value & envcfg::CBIE) == 2 << 4) value &= ~envcfg::CBIE;  // a reserved value
+    update(registers.envcfg, value, writable & config.xlen_mask() << place);
+    update(device_interrupts, m.envcfg & envcfg::STCE ? irq::STI : 0, irq::STI);
+    software_pending &= ~(device_interrupts & irq::STI);
 }
 
 void Privileged::write_counter(unsigned number, uint64_t value, unsigned retiring) {

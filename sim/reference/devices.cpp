@@ -30,9 +30,9 @@ void Clint::write(uint64_t offset, unsigned bytes, uint64_t value) {
     if (word == mtime_offset) adjustment += merged - mtime();
 }
 
-std::optional<uint64_t> Clint::cycles_to_timer() const {
-    if (mtime() >= mtimecmp || mtimecmp >> 63) return {};
-    const uint64_t ticks = std::min(mtimecmp - mtime(), uint64_t{1} << 40);  // avoids overflow
+std::optional<uint64_t> Clint::cycles_until(uint64_t due) const {
+    if (mtime() >= due || due >> 63) return {};
+    const uint64_t ticks = std::min(due - mtime(), uint64_t{1} << 40);  // avoids overflow
     return ticks * cycles_per_tick - progress.cycles() % cycles_per_tick;
 }
 

@@ -17,8 +17,9 @@ public:
     void write(uint64_t offset, unsigned bytes, uint64_t value);
     uint64_t mtime() const { return progress.cycles() / cycles_per_tick + adjustment; }
     uint64_t lines() const { return (msip ? irq::MSI : 0) | (mtime() >= mtimecmp ? irq::MTI : 0); }
-    // Cycles until the timer fires, unless it has fired or is set for never.
-    std::optional<uint64_t> cycles_to_timer() const;
+    // Cycles until a timer fires, unless it has fired or is set for never.
+    std::optional<uint64_t> cycles_until(uint64_t due) const;
+    std::optional<uint64_t> cycles_to_timer() const { return cycles_until(mtimecmp); }
 
 private:
     const Progress& progress;

@@ -32,6 +32,7 @@ public:
     Mmu mmu;
     std::optional<uint64_t> reservation;  // the number of a word
 
+    std::optional<uint64_t> reservation;
     TrapLog trap_log;
     Retirement record;  // of the last step
     // In lock step, what the core did. Only what the reference cannot know is taken from it.
@@ -62,7 +63,7 @@ private:
     void note_new_code();
     Place locate(uint64_t address, unsigned size, Access access);
     bool core_agrees(Place place) const;
-    Place relocate(uint64_t address, Access access);
+    Place relocate(uint64_t address, unsigned size, Access access);
     uint64_t load(uint64_t address, unsigned size);
     void store(uint64_t address, unsigned size, uint64_t value);
     void store_at(Place place, unsigned size, uint64_t value);

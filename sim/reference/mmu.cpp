@@ -55,7 +55,7 @@ Mmu::Leaf Mmu::walk(uint64_t address, Access access) const {
         const uint64_t entry_address = table + 8 * field(address, offset_bits + 8, offset_bits);
         const Bus::Area* area = bus.find(entry_address);
         if (!area || !area->memory ||
-            !privileged.pmp.allows(entry_address, Access::load, supervisor))
+            !privileged.pmp.allows(entry_address, 8, Access::load, supervisor))
             return {access_fault(access)};
         if (config.updates_accessed_dirty) tables.insert(table / page_size);
 
@@ -93,32 +93,33 @@ Mmu::Leaf Mmu::translate(uint64_t address, Access access, unsigned mode) {
     const uint64_t needed = accessed_dirty_bits(access);
     if ((leaf.entry & needed) == needed) return leaf;
     if (!config.updates_accessed_dirty) return {page_fault(access)};
-    if (!privileged.pmp.allows(leaf.entry_address, Access::store, supervisor))
+    if (!privileged.pmp.allows(leaf.entry_address, 8, Access::store, supervisor))
         return {access_fault(access)};
     leaf.entry |= needed;
     std::memcpy(bus.storage(leaf.entry_address, 8), &leaf.entry, 8);
     return leaf;
 }
 
-Place Mmu::check_physical(uint64_t physical, Access access) const {
+Place Mmu::check_physical(uint64_t physical, Access access, unsigned size) const {
     const Bus::Area* area = bus.find(physical);
-    if (!area || !privileged.pmp.allows(physical, access, mode_for(access)) ||
+    if (!area || !privileged.pmp.allows(physical, 1 << size, access, mode_for(access)) ||
         (access == Access::fetch && !area->executable) ||
         (access == Access::store && !area->writable))
         return {nullptr, 0, access_fault(access)};
     return {bus.storage(physical, 1), static_cast<uint32_t>(physical), 0};
 }
 
-Place Mmu::refill(uint64_t address, Access access) {
+Place Mmu::refill(uint64_t address, Access access, unsigned size) {
     const Leaf leaf = translate(address, access, mode_for(access));
     if (leaf.fault) return {nullptr, 0, leaf.fault};
-    const Place place = check_physical(leaf.physical, access);
+    const Place place = check_physical(leaf.physical, access, size);
     if (place.fault) return place;
 
     const uint32_t page_start = place.physical - place.physical % page_size;
     if (uint8_t* page = bus.storage(page_start, page_size)) {
         if (privileged.satp >> 60) rewritten_code.turn_off();
         if (access == Access::store) rewritten_code.before_store(page_start, page);
+        if (!privileged.pmp.allows(page_start, page_size, access, mode_for(access))) return place;
         Entry& entry = entry_for(address, access);
         if (!entry.bytes) filled.push_back(&entry);
         entry = {address / page_size, page, page_start};
@@ -126,7 +127,7 @@ Place Mmu::refill(uint64_t address, Access access) {
     return place;
 }
 
-std::optional<Place> Mmu::locate_stale(uint64_t address, Access access) {
+std::optional<Place> Mmu::locate_stale(uint64_t address, Access access, unsigned size) {
     const auto found = leaves_since_fence.find({privileged.satp, address / page_size});
     if (!translates(mode_for(access)) || found == leaves_since_fence.end()) return {};
     const Leaf& leaf = found->second;
@@ -136,7 +137,8 @@ std::optional<Place> Mmu::locate_stale(uint64_t address, Access access) {
         if (config.updates_accessed_dirty) return {};  // which looks at the tables afresh
         return Place{nullptr, 0, page_fault(access)};
     }
-    return check_physical(leaf.physical - leaf.physical % page_size + address % page_size, access);
+    const uint64_t physical = leaf.physical - leaf.physical % page_size + address % page_size;
+    return check_physical(physical, access, size);
 }
 
 std::optional<uint64_t> Mmu::peek(uint64_t address) const {

@@ -20,11 +20,13 @@ public:
     Mmu(const Config& config, const Privileged& privileged, const Bus& bus)
         : config(config), privileged(privileged), bus(bus) {
         follow_mode();
+        if (config.coherent_fetch) rewritten_code.turn_off();
     }
 
-    Place locate(uint64_t address, Access access) {
+    // `size` is the log2 of the bytes, which matters only to PMP.
+    Place locate(uint64_t address, Access access, unsigned size = 0) {
         const Entry& entry = entry_for(address, access);
-        if (entry.page != address / page_size) return refill(address, access);
+        if (entry.page != address / page_size) return refill(address, access, size);
         const uint32_t offset = address % page_size;
         return {entry.bytes + offset, entry.physical + offset, 0};
     }
@@ -34,9 +36,9 @@ public:
         return entry.page == (pc + 2) / page_size ? entry.bytes + pc % page_size : nullptr;
     }
     // As locate(), from the page tables as they are now.
-    Place refill(uint64_t address, Access access);
+    Place refill(uint64_t address, Access access, unsigned size);
     // As locate(), from the entry that a core's TLB may have kept since the last SFENCE.VMA.
-    std::optional<Place> locate_stale(uint64_t address, Access access);
+    std::optional<Place> locate_stale(uint64_t address, Access access, unsigned size = 0);
     // For debuggers: no permissions, and no side effects.
     std::optional<uint64_t> peek(uint64_t address) const;
     bool is_page_table(uint64_t physical) const { return tables.count(physical / page_size); }
@@ -52,7 +54,7 @@ public:
     void follow_mode();
 
 private:
-    // The TLB holds only accesses that succeeded, to whole pages of RAM or ROM.
+    // The TLB holds only accesses that succeeded, to whole pages of RAM or ROM that PMP does not split.
     struct Entry {
         uint64_t page = ~uint64_t{0};
         uint8_t* bytes = nullptr;
@@ -71,7 +73,7 @@ private:
     unsigned mode_for(Access access) const {
         return access == Access::fetch ? privileged.mode : privileged.data_mode();
     }
-    Place check_physical(uint64_t physical, Access access) const;
+    Place check_physical(uint64_t physical, Access access, unsigned size) const;
     Leaf walk(uint64_t address, Access access) const;
     Leaf translate(uint64_t address, Access access, unsigned mode);
     bool page_allows(uint64_t entry, Access access, unsigned mode) const;

@@ -29,7 +29,7 @@ constexpr uint64_t SIE = 1 << 1, MIE = 1 << 3, SPIE = 1 << 5, MPIE = 1 << 7, SPP
 }  // namespace status
 
 namespace envcfg {
-constexpr uint64_t FIOM = 1, CBIE = 3 << 4, CBCFE = 1 << 6;
+constexpr uint64_t FIOM = 1, CBIE = 3 << 4, CBCFE = 1 << 6, STCE = uint64_t{1} << 63;
 }
 
 namespace pte {
@@ -45,7 +45,8 @@ constexpr unsigned sstatus = 0x100, sie = 0x104, stvec = 0x105, scounteren = 0x1
                    menvcfg = 0x30a, mstatush = 0x310, menvcfgh = 0x31a, mcountinhibit = 0x320,
                    mhpmevent3 = 0x323, mscratch = 0x340, mepc = 0x341, mcause = 0x342,
                    mtval = 0x343, mip = 0x344, pmpcfg0 = 0x3a0, pmpaddr0 = 0x3b0, mcycle = 0xb00,
-                   cycle = 0xc00, mvendorid = 0xf11, mconfigptr = 0xf15;
+                   cycle = 0xc00, mvendorid = 0xf11, mconfigptr = 0xf15,
+                   stimecmp = 0x14d, stimecmph = 0x15d;
 }
 
 }  // namespace reference

@@ -1,4 +1,4 @@
-// Physical memory protection (privileged specification, 3.7), with a grain of one page.
+// Physical memory protection (privileged specification, 3.7).
 #pragma once
 
 #include "names.h"
@@ -7,7 +7,7 @@ namespace reference {
 
 class Pmp {
 public:
-    explicit Pmp(unsigned count) : count(count) {}
+    Pmp(unsigned count, unsigned grain_bytes) : count(count), grain(grain_bytes / 4 - 1) {}
 
     uint8_t read_config(unsigned index) const { return entries[index].config; }
 
@@ -15,7 +15,7 @@ public:
         if (index >= count || entries[index].config & L) return;
         value &= L | A | X | W | R;
         if (!(value & R)) value &= ~W;
-        if ((value & A) == NA4) value |= NAPOT;
+        if ((value & A) == NA4 && grain) value |= NAPOT;
         entries[index].config = value;
     }
 
@@ -30,10 +30,13 @@ public:
         entries[index].address = value & 0x3fffffff;
     }
 
-    bool allows(uint64_t address, Access access, unsigned mode) const {
+    // The first entry that holds any of the bytes decides, and it must hold them all.
+    bool allows(uint64_t address, uint64_t bytes, Access access, unsigned mode) const {
         const uint8_t needed = access == Access::fetch ? X : access == Access::load ? R : W;
         for (unsigned index = 0; index < count; index++) {
-            if (!matches(index, address >> 2)) continue;
+            const auto [begin, end] = bounds(index);
+            if (begin >= end || address + bytes <= begin || address >= end) continue;
+            if (address < begin || address + bytes > end) return false;
             const uint8_t config = entries[index].config;
             return (mode == machine && !(config & L)) || config & needed;
         }
@@ -42,15 +45,17 @@ public:
 
 private:
     static constexpr uint8_t R = 1, W = 2, X = 4, A = 24, TOR = 8, NA4 = 16, NAPOT = 24, L = 128;
-    static constexpr uint64_t grain = page_size / 4 - 1;
 
-    bool matches(unsigned index, uint64_t word) const {
-        const uint64_t address = read_address(index);
+    struct Bounds {
+        uint64_t begin, end;
+    };
+    Bounds bounds(unsigned index) const {
+        const uint64_t address = read_address(index), within = address ^ (address + 1);
         switch (entries[index].config & A) {
-        case TOR:
-            return word >= (index ? entries[index - 1].address & ~grain : 0) && word < address;
-        case NAPOT: return ((word ^ address) & ~(address ^ (address + 1))) == 0;
-        default: return false;
+        case TOR: return {4 * (index ? entries[index - 1].address & ~grain : 0), 4 * address};
+        case NA4: return {4 * address, 4 * address + 4};
+        case NAPOT: return {4 * (address & ~within), 4 * (address | within) + 4};
+        default: return {0, 0};
         }
     }
 
@@ -59,6 +64,7 @@ private:
         uint64_t address = 0;
     } entries[64];
     unsigned count;
+    uint64_t grain;  // the low bits of a pmpaddr that it hides
 };
 
 }  // namespace reference

@@ -70,13 +70,13 @@ public:
     }
 
     const bool has_user, has_supervisor, has_compressed;
-    const uint64_t device_interrupts;  // the bits of mip that have a wire
+    uint64_t device_interrupts;        // the bits of mip that have a wire, as STIP has with Sstc
     const unsigned float_bits;         // in a floating-point register; 0 if there are none
     const uint64_t some_dirty;         // mstatus.SD, which is the top bit
     unsigned fflags = 0, frm = 0;
     unsigned mode = machine;
     uint64_t mstatus = status::MPP, mie = 0, medeleg = 0, mideleg = 0, satp = 0;
-    uint64_t software_pending = 0, lines = 0;
+    uint64_t software_pending = 0, lines = 0, stimecmp = ~uint64_t{0};
     std::function<uint64_t()> time;
     Pmp pmp;
 
@@ -89,12 +89,13 @@ private:
     void write_trap_register(TrapRegisters& registers, unsigned number, uint64_t value);
     void write_counter(unsigned number, uint64_t value, unsigned retiring);
     void write_float_csr(unsigned number, uint64_t value);
+    void write_envcfg(TrapRegisters& registers, unsigned number, uint64_t value);
     void write_pmp(unsigned number, uint64_t value);
     bool is_event_counter(unsigned index) const { return index - 3 < config.event_counters; }
 
     const Config& config;
     const Progress& progress;
-    const bool has_counters, has_cache_operations;
+    const bool has_counters, has_cache_operations, has_supervisor_timer;
     TrapRegisters m, s;
     Counter mcycle, minstret;
     uint64_t mcountinhibit = 0;

@@ -19,7 +19,11 @@ struct Reference::Parts : Hart {
         return progress.instructions() >= goal.instructions || pc == goal.pc || has_sent_text;
     }
     uint64_t cycles_left() const { return deadline - std::min(deadline, progress.cycles()); }
-    void sample_lines() { privileged.lines = bus.interrupt_lines() & privileged.device_interrupts; }
+    void sample_lines() {
+        const uint64_t sstc = bus.clint.mtime() >= privileged.stimecmp ? irq::STI : 0;
+        privileged.lines = (bus.interrupt_lines() | sstc) & privileged.device_interrupts;
+    }
+    std::optional<uint64_t> cycles_to_timer(uint64_t interrupts) const;
 
     std::vector<Difference> differences;
     Goal goal;
@@ -28,11 +32,19 @@ struct Reference::Parts : Hart {
     uint64_t deadline = ~uint64_t{0};
 };
 
+// Until the first of the timers behind these interrupts fires.
+std::optional<uint64_t> Reference::Parts::cycles_to_timer(uint64_t interrupts) const {
+    const auto machines = interrupts & irq::MTI ? bus.clint.cycles_to_timer() : std::nullopt;
+    if (!(interrupts & privileged.device_interrupts & irq::STI)) return machines;
+    const auto supervisors = bus.clint.cycles_until(privileged.stimecmp);
+    return machines && (!supervisors || machines < supervisors) ? machines : supervisors;
+}
+
 // Ends a WFI, skipping the time to the timer if that is what it takes.
 bool Reference::Parts::wake() {
     const auto woken = [&] { return (privileged.mip() & privileged.mie) != 0; };
-    if (!woken() && privileged.mie & irq::MTI) {
-        const uint64_t to_timer = bus.clint.cycles_to_timer().value_or(0);
+    if (!woken()) {
+        const uint64_t to_timer = cycles_to_timer(privileged.mie).value_or(0);
         progress.skipped_cycles += std::min(to_timer, cycles_left());
         sample_lines();
     }
@@ -55,7 +67,8 @@ Stop Reference::Parts::advance(uint64_t limit) {
     if (!awake) return Stop::idle;
     if (take_interrupt()) return Stop::limit;
 
-    const uint64_t quiet = std::min(cycles_left(), bus.clint.cycles_to_timer().value_or(deadline));
+    const uint64_t quiet =
+        std::min(cycles_left(), cycles_to_timer(irq::MTI | irq::STI).value_or(deadline));
     const uint64_t to_goal = goal.instructions - progress.instructions();
     const size_t sent = bus.uart.output.size();
     run_until(std::min(limit, progress.steps + std::min(quiet, to_goal)));
@@ -126,6 +139,8 @@ std::string Reference::take_input() {
 void Reference::set_interrupt_source(unsigned source, bool level) {
     parts->bus.plic.set_level(source, level);
 }
+VirtioBlock& Reference::virtio_block() { return parts->bus.virtio_block; }
+void Reference::end_reservation() { parts->reservation.reset(); }
 void Reference::send_input(const std::string& bytes) {
     std::deque<char>& input = parts->bus.uart.input;
     input.insert(input.end(), bytes.begin(), bytes.end());

@@ -10,6 +10,7 @@
 #include "hand_over.h"
 #include "retirement.h"
 #include "trap_log.h"
+#include "virtio_block.h"
 
 namespace reference {
 
@@ -41,6 +42,7 @@ public:
     const std::vector<Difference>& differences() const;
     // What the reference did in the last check() or step().
     const Retirement& expected() const;
+    void end_reservation();  // as a device's write to the reserved word does
 
     // Alone. A step is an instruction or a trap, and takes one cycle.
     Stop run(uint64_t steps);
@@ -54,6 +56,7 @@ public:
     void set_interrupt_source(unsigned source, bool level);  // for users' devices
     void send_input(const std::string& bytes);               // queued for the UART
     size_t pending_input() const;
+    VirtioBlock& virtio_block();
     bool uart_listening() const;  // a received byte would raise the UART's interrupt
     std::string take_output();
     unsigned exit_code() const;

@@ -123,4 +123,8 @@ class Atomics(MemoryBrick):
             m.d.sync += [held.eq(1), held_word.eq(word)]
         with m.If(self.commits(*atomic.SC) | self.core[MachineMode].switching):
             m.d.sync += held.eq(0)
+        for bus in self.core[DataPort].outside_buses:
+            writes = bus.valid & bus.ready & bus.write
+            with m.If(writes & (bus.address[-len(word) :] == held_word)):
+                m.d.sync += held.eq(0)
         return held & (held_word == word)

@@ -21,6 +21,7 @@ class Job(enum.Enum):
     ACCESS = 0
     WRITE_BACK_LINE = 1
     WRITE_BACK_ALL = 2
+    CLEAN = 3  # a line that the instruction cache is about to read
 
 
 class CacheController:
@@ -119,6 +120,10 @@ class CacheController:
             address = self.cache.core.commit[PHYSICAL_ADDRESS]
             m.d.sync += [self.job.eq(Job.WRITE_BACK_LINE), request.address.eq(address)]
             m.next = "read"
+        if cleaning := self.cache.cleaning:
+            with m.Elif(cleaning.valid):
+                m.d.sync += [self.job.eq(Job.CLEAN), request.address.eq(cleaning.address)]
+                m.next = "read"
 
     def _decide(self, m: Module) -> None:
         ways, request, dirty = self.ways, self.request, self.dirty & self.valid
@@ -137,6 +142,12 @@ class CacheController:
                 m.d.comb += ways.write_tag_in.eq(Mux(self.drops_line, self.way, 0))
                 m.d.sync += self.cache.written_back.eq(1)
                 m.next = "idle"
+        if cleaning := self.cache.cleaning:
+            with m.Elif(self.job == Job.CLEAN):
+                m.d.comb += evicted.eq(self.way)
+                with m.If(~(dirty & self.way).any()):
+                    m.d.comb += cleaning.done.eq(1)
+                    m.next = "idle"
         with m.Elif(self.way.any()):
             self._write_word(m, request.write, self.cache.row_of(request.address))
             m.d.comb += [ways.write_mask.eq(request.mask), ways.write_data.eq(request.write_data)]

@@ -1,6 +1,10 @@
 """The instruction cache."""
 
+from typing import TYPE_CHECKING, Any
+
 from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
 from coosca.bus import ADDRESS_BITS
@@ -19,6 +23,30 @@ from coosca.core.memory.cache import Burst, Cache, Ways, pick, way_number
 from coosca.core.memory.replacement import Use
 from coosca.core.ranks import FetchRank
 
+if TYPE_CHECKING:
+    from coosca.core.core import Core
+
+
+class Snooping(wiring.Signature):
+    """What a brick needs to keep the cache up to date, as the cache sees it."""
+
+    def __init__(self, cache: Cache) -> None:
+        tag_bits = len(cache.tag_of(Signal(ADDRESS_BITS)))
+        super().__init__(
+            {
+                "refilling": Out(1),
+                "line": Out(ADDRESS_BITS),  # an address in the line that is being refilled
+                "may_read": In(1),  # the refill waits for this, which must then stay high
+                # Each write to the tags.
+                "written_ways": Out(cache.ways),
+                "written_set": Out(range(cache.sets)),
+                "written_tag": Out(data.StructLayout({"tag": tag_bits, "valid": 1})),
+                # Lines to forget, at any time but during a refill.
+                "drop_ways": In(cache.ways),
+                "drop_set": In(range(cache.sets)),
+            }
+        )
+
 
 class InstructionCache(Cache, FetchPort):
     """A cache of `size` bytes, with `ways` lines of `line` bytes in each set. `replacement` chooses
@@ -30,6 +58,15 @@ class InstructionCache(Cache, FetchPort):
     """
 
     needs = (ProgramCounter, Aligner)
+
+    def attach(self, core: "Core") -> None:
+        super().attach(core)
+        self._snooping: Any = None
+
+    def snoop(self) -> Any:
+        """A `Snooping`, for the one brick that watches this cache. Ask for it while declaring."""
+        self._snooping = Snooping(self).create(path=("snooping",))
+        return self._snooping
 
     def build(self, m: Module) -> None:
         self.check_shape()
@@ -78,7 +115,8 @@ class InstructionCache(Cache, FetchPort):
                     m.d.sync += line.eq(last_address)
                     m.next = "refill"
             with m.State("refill"):
-                burst = Burst(m, self, bus, 1, line)
+                may_read = self._snooping.may_read if self._snooping else 1
+                burst = Burst(m, self, bus, may_read, line)
                 m.d.comb += ways.write_set.eq(self.set_of(line))
                 with m.If(bus.done):
                     m.d.comb += ways.write_word_in.eq(way)
@@ -95,6 +133,8 @@ class InstructionCache(Cache, FetchPort):
                 m.next = "look up"
         with m.If(~fsm.ongoing("look up") | outdated | missed):
             m.d.comb += stage.stall("instruction cache miss")
+        if self._snooping:
+            self._serve_snooper(m, ways, fsm, line)
 
         last_hits, last_valid, last_set = (
             Signal.like(hits),
@@ -111,3 +151,19 @@ class InstructionCache(Cache, FetchPort):
             ways.write_data.eq(bus.read_data),
             ways.new_tag.tag.eq(self.tag_of(line)),
         ]
+
+    def _serve_snooper(self, m: Module, ways: Ways, fsm: Any, line: Signal) -> None:
+        snooping, dropped = self._snooping, Signal()
+        m.d.comb += [
+            snooping.refilling.eq(fsm.ongoing("refill")),
+            snooping.line.eq(line),
+            snooping.written_ways.eq(ways.write_tag_in),
+            snooping.written_set.eq(ways.write_set),
+            snooping.written_tag.eq(ways.new_tag),
+        ]
+        with m.If(snooping.drop_ways.any() & ~fsm.ongoing("empty")):
+            m.d.comb += ways.write_tag_in.eq(snooping.drop_ways)
+            m.d.comb += ways.write_set.eq(snooping.drop_set)
+        m.d.sync += dropped.eq(snooping.drop_ways.any())
+        with m.If(dropped):  # The tags were read as they were written.
+            m.d.comb += self.stage.stall("code rewritten")

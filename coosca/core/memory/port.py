@@ -31,6 +31,9 @@ if TYPE_CHECKING:
 LentCheck = wiring.Signature({"valid": Out(1), "address": Out(ADDRESS_BITS), "readable": In(1)})
 """While `valid`, a guard tells whether the supervisor may read `address`."""
 
+Cleaning = wiring.Signature({"valid": Out(1), "address": Out(ADDRESS_BITS), "done": In(1)})
+"""Hold `valid` until `done`. RAM then has all that was stored in the line before `valid` rose."""
+
 
 class DataPort(Brick):
     """The base of the bricks that do the plain loads and stores.
@@ -59,6 +62,8 @@ class DataPort(Brick):
         self.line_absent = Signal()
         self.awaited = Signal()  # the committing instruction's access has no answer yet
         self._clients: list[Any] = []
+        self.outside_buses: list[Any] = []
+        self.cleaning: Any = None
 
     @contextmanager
     def reading(self, m: Module, address: Value, *, size: int = 1) -> Iterator[Value]:
@@ -95,14 +100,24 @@ class DataPort(Brick):
         self._clients.append(Bus(self.xlen).create(path=("memory",)))
         return self._clients[-1]
 
+    def outside_bus(self) -> Any:
+        """As `bus`, for accesses that are not this hart's own. Ask for it while declaring."""
+        self.outside_buses.append(self.bus())
+        return self.outside_buses[-1]
+
+    def cleaner(self) -> Any:
+        """A `Cleaning`, for the one brick that reads RAM past this port. Ask while declaring."""
+        self.cleaning = Cleaning.create(path=("cleaning",))
+        return self.cleaning
+
     def await_check(self, *, guard: Any = None) -> None:
         """The caller may change or refuse an address in MemoryAccess, so no request can go to the
         bus sooner. A `guard` also has a say in the accesses to page tables."""
         self.is_checked, self.guard = True, guard or self.guard
 
     def supervisor_may(self, m: Module, address: Value, right: Literal["r", "w"]) -> Value:
-        """Whether the guard, if there is one, lets the supervisor read or write there."""
-        return self.guard.rights(m, address, Mode.SUPERVISOR)[right] if self.guard else Const(1)
+        """Whether the guard, if there is one, lets the supervisor use a page-table entry there."""
+        return self.guard.rights(m, address, Mode.SUPERVISOR, 1)[right] if self.guard else Const(1)
 
     def borrow_check(self, m: Module, address: Value) -> Value:
         """As `supervisor_may` read, with no checker of its own. Loads and stores wait meanwhile."""
@@ -183,6 +198,8 @@ class DirectData(DataPort):
         commit, bus = self.core.commit, self.bus()
         response = self.access_at_commit(m, bus, commit[ACCESS].plain, "memory wait")
         m.d.comb += self.written_back.eq(1)
+        if self.cleaning:
+            m.d.comb += self.cleaning.done.eq(1)
 
         ahead = self.core.stage(Execute)
         if ahead.index + 1 != commit.index or self.is_checked:

@@ -1,10 +1,12 @@
-"""Physical memory protection, with a grain of 4 KiB."""
+"""Physical memory protection (privileged specification, 3.7)."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value, ValueLike
 from amaranth.lib import data, enum
+from amaranth.utils import exact_log2
 
 from coosca.bus import ADDRESS_BITS
 from coosca.core.brick import Brick
@@ -12,13 +14,13 @@ from coosca.core.fetch.port import FetchPort
 from coosca.core.fields import ACCESS, FETCH_ADDRESS, PHYSICAL_ADDRESS
 from coosca.core.memory.access import access_fault
 from coosca.core.memory.port import DataPort, LentCheck
+from coosca.core.options import power_of_two
 from coosca.core.privileged.machine import MachineMode
 from coosca.core.stages import Fetch, MemoryAccess
 from coosca.errors import DesignError
 from coosca.isa import CSR, Hart, Mode
 
-_PAGE_BITS = 12
-_LOW_BITS = _PAGE_BITS - 3  # of pmpaddr, below the one that marks a NAPOT region of a page
+_WORD = 4  # pmpaddr counts these, and they are the finest grain
 
 
 class Matching(enum.Enum):
@@ -34,12 +36,16 @@ _CONFIG = data.StructLayout({"r": 1, "w": 1, "x": 1, "matching": Matching, "zero
 class _Entry:
     def __init__(self, pmp: "Pmp", n: int) -> None:
         self.config = Signal(_CONFIG, name=f"pmp{n}cfg")
-        self.stored = Signal(ADDRESS_BITS - _PAGE_BITS + 1, name=f"pmpaddr{n}")
-        self.page = self.stored[1:]
-        self.ignored = Signal(len(self.page), name=f"pmp{n}_ignored")  # the page bits, for NAPOT
+        # The number of a granule, and below it the bit that marks a NAPOT region of more than one.
+        self.stored = Signal(ADDRESS_BITS - pmp.grain_bits + 1, name=f"pmpaddr{n}")
+        self.granule = self.stored[1:]
+        self.ignored = Signal(len(self.granule), name=f"pmp{n}_ignored")  # its bits, for NAPOT
 
         napot = self.config.matching == Matching.NAPOT
-        shown = Cat(napot.replicate(_LOW_BITS), self.stored[0] & napot, self.page)
+        if pmp.grain == _WORD:
+            shown = self.granule
+        else:
+            shown = Cat(napot.replicate(pmp.grain_bits - 3), self.stored[0] & napot, self.granule)
         per_csr = pmp.xlen // 8
         number = CSR.PMPCFG0 + n // per_csr * (pmp.xlen // 32)
         self.config_csr = pmp.csr_view(number, self.config, f"pmp{n}cfg", at=n % per_csr * 8)
@@ -47,18 +53,21 @@ class _Entry:
 
 
 class Pmp(Brick):
-    """Physical memory protection, with `entries` regions.
+    """Physical memory protection, with `entries` regions, each a multiple of `grain` bytes.
 
-    A checker is large, so the one for loads and stores is `lent` to the page walker.
+    A finer grain makes every comparator wider. A checker is large, so the one for loads and stores
+    is `lent` to the page walker.
     """
 
     one_per_core = True
     needs = (MachineMode,)
 
-    def __init__(self, *, entries: int = 8) -> None:
+    def __init__(self, *, entries: int = 8, grain: int = 4096) -> None:
         if not 1 <= entries <= 64:
             raise DesignError(f"Pmp cannot have entries={entries}; it must be 1 to 64.")
         self.entries = entries
+        self.grain = power_of_two(self, "grain", grain, least=_WORD, most=4096)
+        self.grain_bits = exact_log2(grain)
 
     def declare(self) -> None:
         self._entries = [_Entry(self, n) for n in range(self.entries)]
@@ -69,7 +78,7 @@ class Pmp(Brick):
         self.core[DataPort].await_check(guard=self)
 
     def describe(self, hart: Hart) -> Hart:
-        return replace(hart, pmp_entries=self.entries)
+        return replace(hart, pmp_entries=self.entries, pmp_grain=self.grain)
 
     def build(self, m: Module) -> None:
         self._write_entries(m)
@@ -81,39 +90,75 @@ class Pmp(Brick):
 
         stage = self.core.stage(MemoryAccess)
         address = Mux(self.lent.valid, self.lent.address, stage.outgoing(PHYSICAL_ADDRESS))
-        rights = self.rights(m, address, Mux(self.lent.valid, Mode.SUPERVISOR, machine.data_mode))
+        mode = Mux(self.lent.valid, Mode.SUPERVISOR, machine.data_mode)
+        rights = self.rights(m, address, mode, self.lent.valid | (stage[ACCESS].size == 3))
         m.d.comb += self.lent.readable.eq(rights.r)
         with m.If(self.lent.valid & (stage[ACCESS].read | stage[ACCESS].write)):
             m.d.comb += stage.stall("pmp busy")
         with m.If(stage[ACCESS].read & ~rights.r | stage[ACCESS].write & ~rights.w):
             access_fault(self, m, stage)
 
-    def rights(self, m: Module, address: Value, mode: Any) -> Any:
-        """Whether `mode` may read (`r`), write (`w`) and execute (`x`) at `address`."""
-        page, in_machine = address[_PAGE_BITS:ADDRESS_BITS], Value.cast(mode) == Mode.MACHINE
-        below = [page < entry.page for entry in self._entries]
+    def rights(self, m: Module, address: Value, mode: Any, doubleword: ValueLike = 0) -> Any:
+        """Whether `mode` may read (`r`), write (`w`) and execute (`x`) at an aligned `address`."""
+        granule = address[self.grain_bits : ADDRESS_BITS]
+        in_machine = Value.cast(mode) == Mode.MACHINE
+        matching = self._matching_words if self.grain == _WORD else self._matching_granules
         rights = Signal(data.StructLayout({"r": 1, "w": 1, "x": 1}))
         m.d.comb += rights.eq(in_machine.replicate(3))
-        for n, entry in reversed(list(enumerate(self._entries))):
+        matches = zip(self._entries, matching(granule, Value.cast(doubleword)), strict=True)
+        for entry, (some_bytes, all_bytes) in reversed(list(matches)):
             config = entry.config
-            in_range = below[n] & (~below[n - 1] if n else 1)
-            in_block = (page ^ entry.page) & ~entry.ignored == 0
-            matches = Mux(config.matching == Matching.NAPOT, in_block, in_range)
-            with m.If((config.matching != Matching.OFF) & matches):
+            with m.If((config.matching != Matching.OFF) & some_bytes):
                 exempt = (in_machine & ~config.locked).replicate(3)
-                m.d.comb += rights.eq(Cat(config.r, config.w, config.x) | exempt)
+                granted = Cat(config.r, config.w, config.x) | exempt
+                # An entry that holds only a part of an access refuses it, whatever its bits say.
+                m.d.comb += rights.eq(
+                    granted if all_bytes is some_bytes else Mux(all_bytes, granted, 0)
+                )
         return rights
 
+    def _matching_granules(self, granule: Value, _: Value) -> Iterator[tuple[Value, Value]]:
+        """For each entry, whether it holds some bytes of an access, and whether it holds all."""
+        below = [granule < entry.granule for entry in self._entries]
+        for n, entry in enumerate(self._entries):
+            in_block = (granule ^ entry.granule) & ~entry.ignored == 0
+            matches = Mux(entry.config.matching == Matching.NAPOT, in_block, _in_range(below, n))
+            yield matches, matches
+
+    def _matching_words(self, word: Value, doubleword: Value) -> Iterator[tuple[Value, Value]]:
+        """The same for the finest grain, at which a region can end inside a doubleword."""
+        first_below, last_below, is_first, is_last = [], [], [], []
+        for entry in self._entries:
+            near, odd = word[1:] == entry.granule[1:], entry.granule[0]
+            is_first.append(near & (odd == word[0]))
+            is_last.append(near & (odd == word[0] | doubleword))
+            first_below.append(word < entry.granule)
+            last_below.append(first_below[-1] & ~is_last[-1])
+        for n, entry in enumerate(self._entries):
+            kind = entry.config.matching
+            in_block = ((word ^ entry.granule) & ~entry.ignored)[1:] == 0
+            first, last = (
+                Mux(
+                    kind == Matching.TOR,
+                    _in_range(below, n),
+                    Mux(kind == Matching.NA4, is_it[n], in_block),
+                )
+                for below, is_it in ((first_below, is_first), (last_below, is_last))
+            )
+            yield first | last, first & last
+
     def _write_entries(self, m: Module) -> None:
-        new_address = self._entries[0].address_csr.data[_LOW_BITS:]
+        written = self._entries[0].address_csr.data
+        new_address = Cat(1, written) if self.grain == _WORD else written[self.grain_bits - 3 :]
         trailing_ones = Cat(new_address[: n + 1].all() for n in range(len(new_address)))
         for n, entry in enumerate(self._entries):
             new = _CONFIG(entry.config_csr.data)
             with m.If(entry.config_csr.written & ~entry.config.locked):
                 m.d.sync += [entry.config.eq(new), entry.config.zero.eq(0)]
                 m.d.sync += entry.config.w.eq(new.w & new.r)
-                with m.If(new.matching == Matching.NA4):
-                    m.d.sync += entry.config.matching.eq(Matching.NAPOT)
+                if self.grain != _WORD:
+                    with m.If(new.matching == Matching.NA4):
+                        m.d.sync += entry.config.matching.eq(Matching.NAPOT)
 
             # A locked TOR entry locks its lower bound too.
             locked = entry.config.locked
@@ -121,3 +166,8 @@ class Pmp(Brick):
                 locked |= above.config.locked & (above.config.matching == Matching.TOR)
             with m.If(entry.address_csr.written & ~locked):
                 m.d.sync += [entry.stored.eq(new_address), entry.ignored.eq(trailing_ones)]
+
+
+def _in_range(below: list[Value], n: int) -> Value:
+    """Whether an address is in entry `n` taken as TOR, given which entries' bounds it is below."""
+    return below[n] & (~below[n - 1] if n else 1)

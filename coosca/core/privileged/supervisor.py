@@ -11,17 +11,19 @@ from coosca.core.privileged.trap_mode import TrapMode
 from coosca.core.privileged.user import UserMode, counter_hidden
 from coosca.core.ranks import TrapRank
 from coosca.isa import CSR, Hart, Interrupt, Mode, base
+from coosca.pipeline import Choice
 
 _SOFTWARE = Interrupt.SUPERVISOR_SOFTWARE
+_TIMER = Interrupt.SUPERVISOR_TIMER
 _EXTERNAL = Interrupt.SUPERVISOR_EXTERNAL
-_LINES = (_SOFTWARE, Interrupt.SUPERVISOR_TIMER, _EXTERNAL)
+_LINES = (_SOFTWARE, _TIMER, _EXTERNAL)
 _ALL_LINES = sum(1 << line for line in _LINES)
 _DELEGABLE_EXCEPTIONS = 0xB3FF
 
 
 class SupervisorMode(TrapMode):
     """Supervisor mode: delegated traps and interrupts, SRET and SFENCE.VMA. `fencing` is high as
-    the latter commits.
+    the latter commits. While a brick offers a `timer_line`, that takes the place of the bit in mip.
     """
 
     instructions = [base.SRET, base.SFENCE_VMA]
@@ -49,7 +51,8 @@ class SupervisorMode(TrapMode):
             self.csr_view(CSR.MSTATUS, Const(2, 2), "sxl", at=34)
 
         self._pending = Signal(12, name="supervisor_pending")
-        self._enables = Signal(12, name="supervisor_enables")
+        self.enables = Signal(12, name="supervisor_enables")
+        self.timer_line = Choice("timer_line", 1)
         self._views = {
             (number, line): self.csr_view(
                 number, bits[line] & shown, f"{number.name}_{line}", at=line
@@ -57,9 +60,9 @@ class SupervisorMode(TrapMode):
             for line in _LINES
             for number, bits, shown in (
                 (CSR.MIP, self._pending, Const(1)),
-                (CSR.MIE, self._enables, Const(1)),
+                (CSR.MIE, self.enables, Const(1)),
                 (CSR.SIP, self._pending, self.interrupts[line]),
-                (CSR.SIE, self._enables, self.interrupts[line]),
+                (CSR.SIE, self.enables, self.interrupts[line]),
             )
         }
 
@@ -86,7 +89,7 @@ class SupervisorMode(TrapMode):
                 m.d.comb += machine.mode_change.offer(new_mode)
 
         self._build_interrupt_bits(m)
-        active = self._pending & self._enables
+        active = self._pending & self.enables
         m.d.comb += [
             machine.wakes.set(active.any()),
             machine.lower_interrupts.offer(active & ~self.interrupts),
@@ -98,8 +101,14 @@ class SupervisorMode(TrapMode):
         with m.If(self.holds(self.core.commit, base.SFENCE_VMA)):
             self.refetch(m, "sfence.vma")
 
+    def merge(self, m: Module) -> None:
+        if "sstc" in self.core.hart.extensions:
+            with m.If(self.timer_line.offered()):
+                m.d.comb += self._pending[_TIMER].eq(self.timer_line.merged())
+                m.d.sync += self._by_software[_TIMER].eq(0)
+
     def _build_interrupt_bits(self, m: Module) -> None:
-        by_software = Signal(12)
+        self._by_software = by_software = Signal(12, name="by_software")
         line = Cat(Const(0, _EXTERNAL), self.core.pins.supervisor_external_interrupt)
         m.d.comb += self._pending.eq(by_software | line)
         for (number, bit), csr in self._views.items():
@@ -108,7 +117,7 @@ class SupervisorMode(TrapMode):
             writes = csr.written & self.core[CsrFile].touched[bit]
             if number in (CSR.SIP, CSR.SIE):
                 writes &= self.interrupts[bit] & (number == CSR.SIE or bit == _SOFTWARE)
-            register = self._enables if number in (CSR.MIE, CSR.SIE) else by_software
+            register = self.enables if number in (CSR.MIE, CSR.SIE) else by_software
             with m.If(writes):
                 m.d.sync += register[bit].eq(csr.data)
 

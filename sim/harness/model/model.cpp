@@ -66,6 +66,9 @@ public:
         top.uart_rx_data = pins.uart_rx_data;
         top.skip_ticks = pins.skip_ticks;
         top.bus_delays = pins.bus_delays;
+        top.disk_sectors = pins.disk_sectors;
+        top.disk_read_data = pins.disk_read_data;
+        top.disk_error = pins.disk_error;
 
 #ifdef EITHER_EDGE  // The Verilog of coosca/netlist/flat needs one evaluation a cycle, not two.
         top.clk = !top.clk;
@@ -82,6 +85,19 @@ public:
             pins.ram0_mask = top.ram0_mask;
             pins.ram0_write_data = top.ram0_write_data;
             pins.ram0_by_device = top.ram0_by_device;
+        }
+        pins.disk_valid = top.disk_valid;
+        if (pins.disk_valid) {
+            pins.disk_write = top.disk_write;
+            pins.disk_sector = top.disk_sector;
+            pins.disk_word = top.disk_word;
+            pins.disk_write_data = top.disk_write_data;
+        }
+        pins.dma_write = top.dma_write;
+        if (pins.dma_write) {
+            pins.dma_address = top.dma_address;
+            pins.dma_mask = top.dma_mask;
+            pins.dma_write_data = top.dma_write_data;
         }
         pins.ram1_valid = top.ram1_valid;
         pins.ram1_address = top.ram1_address;
