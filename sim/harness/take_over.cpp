@@ -61,6 +61,7 @@ void Hardware::take_over(ReferenceMachine& from, bool check) {
     has_enabled_interrupts = reference.read_csr(0x304).value_or(0);
     for (unsigned n = 0; n < 32; n++) recorder.registers[n] = reference.read_register(n);
 
+    insert_disk(reference.virtio_block().disk);
     send_input(reference.take_input());
     catch_ebreak(reference.catches_ebreak());
     if (from.tohost_address) watch_tohost(from.tohost_address);

@@ -81,6 +81,9 @@ std::vector<DeviceAccess> device_setup(const Hart& hart) {
         if (kind == Bus::Kind::clint) set_up(hart.bus.clint, setup);
         if (kind == Bus::Kind::plic) set_up(hart.bus.plic, setup);
         if (kind == Bus::Kind::uart) set_up(hart.bus.uart, setup);
+        if (kind == Bus::Kind::virtio_block)
+            for (const auto& [offset, word] : hart.bus.virtio_block.restoring_writes())
+                setup.write(offset, 4, word);
     }
     return accesses;
 }

@@ -32,7 +32,6 @@ public:
     Mmu mmu;
     std::optional<uint64_t> reservation;  // the number of a word
 
-    std::optional<uint64_t> reservation;
     TrapLog trap_log;
     Retirement record;  // of the last step
     // In lock step, what the core did. Only what the reference cannot know is taken from it.

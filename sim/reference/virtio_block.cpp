@@ -209,7 +209,6 @@ std::vector<std::pair<uint64_t, uint32_t>> VirtioBlock::restoring_writes() const
     if (state.notified) writes.push_back({QueueNotify, 0});
     writes.insert(writes.end(), {{DeviceFeaturesSel, state.features_select},
                                  {QueueSel, state.queue_select},
-                                 {InterruptStatus, used_buffer},
                                  {InterruptStatus, state.interrupt_status}});
     return writes;
 }

@@ -19,8 +19,7 @@ public:
     uint64_t read(uint64_t offset) const;
     void write(uint64_t offset, uint32_t value);
     bool interrupting() const { return state.interrupt_status; }
-    // Offsets and words that bring a device from reset to this one's state. On the way, its
-    // interrupt is high for a moment.
+    // Offsets and words that bring a device from reset to this one's state.
     std::vector<std::pair<uint64_t, uint32_t>> restoring_writes() const;
 
     Disk* disk = nullptr;

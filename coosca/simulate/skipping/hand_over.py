@@ -11,7 +11,7 @@ from coosca.simulate.machine import FIRST_CSR, FIRST_FLOAT, PC, Machine
 from coosca.simulate.native import DeviceAccess, HiddenState
 from coosca.simulate.skipping.ports import DevicePort, require
 from coosca.simulate.skipping.replay import move_device, move_units
-from coosca.system import Plic, Uart
+from coosca.system import Plic, Uart, VirtioBlock
 
 _WRITABLE_CSRS = range(0xC00)
 _MOVED_OTHERWISE = (CSR.MIP, CSR.SIP, CSR.SSTATUS, CSR.SIE)
@@ -65,6 +65,9 @@ def _move_claims(hardware: Machine, plic: Plic, claimed: int) -> list[str]:
         if isinstance(device, Uart):
             for enabled in (_TRANSMITTER_EMPTY, 0):
                 DevicePort(hardware, device).write(device.ier.offset, 1, enabled)
+        if isinstance(device, VirtioBlock):
+            for causes in (1, 0):
+                DevicePort(hardware, device).write(device.interrupt_status.offset, 4, causes)
         port.write(4 * source, 4, 1)
         port.write(plic.machine_enable.offset, 4, 1 << source)
         is_held = port.read(plic.machine_claim.offset, 4) == source
