@@ -25,6 +25,7 @@ STANDARD_EVENTS = (
     *(f"forward rs2 from {stage}" for stage in ("execute", "memory_access", "writeback")),
     *(f"await rs{n} in {stage}" for n in (1, 2) for stage in ("decode", "execute")),
     *("scoreboard full", "fence"),
+    *("float flags", "float divider busy", *(f"await frs{n} in decode" for n in (1, 2, 3))),
 )
 
 

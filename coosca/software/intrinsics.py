@@ -3,7 +3,7 @@
 import json
 import re
 
-from coosca.isa import syntax
+from coosca.isa import floating, syntax
 from coosca.isa.events import STANDARD_EVENTS, event_macro, event_number
 from coosca.isa.hart import Hart
 from coosca.isa.instruction import Immediate, Instruction
@@ -27,9 +27,10 @@ def c_header(hart: Hart) -> str:
         lines += [f"#define {event_macro(name)} {event_number(name)}" for name in events]
     lines += ["#ifndef __ASSEMBLER__", "#include <stdint.h>", _QUALIFIERS]
     lines += [
-        _intrinsic(each, reaches_memory=each in hart.custom_accesses)
+        _intrinsic(each, hart, _name(each.name) + suffix, real)
         for each in hart.custom_instructions
         if "target" not in syntax.words(each.syntax)
+        for suffix, real in _float_types(each, hart).items()
     ]
     for name, number in hart.custom_csrs:
         lines += [
@@ -51,7 +52,7 @@ def assembly_prelude(hart: Hart) -> str:
         plain = instruction.immediate.insert(-1) & instruction.mask == 0
         names = syntax.words(_ADDRESS.sub("address" if plain else r"\g<0>", instruction.syntax))
         parameters = ", ".join(f"{name}:req" for name in names)
-        text = _directive(instruction, {name: f"\\{name}" for name in names})
+        text = _directive(instruction, hart, {name: f"\\{name}" for name in names})
         lines += [f".macro {instruction.name} {parameters}", *text, ".endm"]
     return "\n".join([*lines, ""])
 
@@ -60,15 +61,28 @@ def _name(text: str) -> str:
     return re.sub(r"\W", "_", text)
 
 
-def _directive(instruction: Instruction, operands: dict[str, str]) -> list[str]:
+def _float_types(instruction: Instruction, hart: Hart) -> dict[str, str]:
+    """The suffix of each of its C functions, and the type that this gives floating-point values."""
+    if hart.flen == 64 and floating.uses_floats(instruction):
+        return {"": "double", "_float": "float"}
+    return {"": "float"}
+
+
+def _is_named(word: str, hart: Hart) -> bool:
+    """Whether it is a register of a bank that assemblers and compilers know."""
+    banks = (syntax.INTEGER_BANK, *([floating.BANK] if hart.flen else []))
+    return syntax.is_register(word) and syntax.bank_of(word) in banks
+
+
+def _directive(instruction: Instruction, hart: Hart, operands: dict[str, str]) -> list[str]:
     """The lines that assemble it. A field that is no operand has the value that the encoding fixes.
 
-    A register of another bank is given by its number, which goes where an integer's would.
+    A register of a user's bank is given by its number, which goes where an integer's would.
     """
     word, kind = instruction.match, instruction.immediate
     opcode, funct3 = f"{word & 0x7F:#x}", word >> 12 & 7
     given = {
-        syntax.role_of(name): text if name == syntax.role_of(name) else f"x{text}"
+        syntax.role_of(name): text if _is_named(name, hart) else f"x{text}"
         for name, text in operands.items()
         if syntax.is_register(name)
     }
@@ -96,30 +110,37 @@ def _directive(instruction: Instruction, operands: dict[str, str]) -> list[str]:
     return [*lines, formats[kind]]
 
 
-def _intrinsic(instruction: Instruction, *, reaches_memory: bool) -> str:
+def _intrinsic(instruction: Instruction, hart: Hart, function: str, real: str) -> str:
     """A function; or a macro, when an operand has to be a constant or a variable."""
     names = syntax.words(instruction.syntax)
-    updated = [name for name in ("rs1",) if name in instruction.destinations]
-    registers = [name for name in ("rs1", "rs2", "rs3") if name in names]
-    constants = [name for name in names if name not in ("rd", *registers)]
-    results = ["rd"] if instruction.writes_rd else []
+    registers = [name for name in instruction.sources if _is_named(name, hart)]
+    registers.sort(key=syntax.role_of)
+    updated = [name for name in registers if name in instruction.destinations]
+    results = [n for n in instruction.destinations if _is_named(n, hart) and n not in registers]
+    constants = [name for name in names if name not in (*results, *registers)]
+
+    def type_of(name: str) -> str:
+        return "uintptr_t" if syntax.bank_of(name) == syntax.INTEGER_BANK else real
+
+    def letter(name: str) -> str:
+        return "r" if syntax.bank_of(name) == syntax.INTEGER_BANK else "f"
+
     # Operands go by number, because a macro would replace their names too.
     order = results + registers + constants
-    lines = _directive(instruction, {name: f"%{place}" for place, name in enumerate(order)})
-    outputs = ['"=r"(rd_)' for _ in results] + [f'"+r"({name})' for name in updated]
-    inputs = [f'"r"((uintptr_t)({name}))' for name in registers if name not in updated]
+    lines = _directive(instruction, hart, {name: f"%{place}" for place, name in enumerate(order)})
+    outputs = [f'"={letter(n)}"(rd_)' for n in results] + [f'"+{letter(n)}"({n})' for n in updated]
+    inputs = [f'"{letter(n)}"(({type_of(n)})({n}))' for n in registers if n not in updated]
     inputs += [f'"i"({name})' for name in constants]
     # Volatile, because a unit may keep state. One that returns nothing, or is given an address,
     # may well act on memory.
+    reaches_memory = instruction in hart.custom_accesses
     clobber = ' : "memory"' if reaches_memory or not results or "(" in instruction.syntax else ""
     text = json.dumps("\n".join(lines))
     statement = f"__asm__ volatile({text} : {', '.join(outputs)} : {', '.join(inputs)}{clobber});"
-    name = _name(instruction.name)
+    result = type_of(results[0]) if results else "void"
     if constants or updated:
-        body = f"uintptr_t rd_; {statement} rd_;" if results else statement
-        return f"#define {name}({', '.join(registers + constants)}) ({{ {body} }})"
-    parameters = ", ".join(f"uintptr_t {register}" for register in registers) or "void"
-    if not results:
-        return f"COOSCA_INTRINSIC void {name}({parameters}) {{\n    {statement}\n}}"
-    body = f"uintptr_t rd_;\n    {statement}\n    return rd_;"
-    return f"COOSCA_INTRINSIC uintptr_t {name}({parameters}) {{\n    {body}\n}}"
+        body = f"{result} rd_; {statement} rd_;" if results else statement
+        return f"#define {function}({', '.join(registers + constants)}) ({{ {body} }})"
+    parameters = ", ".join(f"{type_of(register)} {register}" for register in registers) or "void"
+    body = f"{result} rd_;\n    {statement}\n    return rd_;" if results else statement
+    return f"COOSCA_INTRINSIC {result} {function}({parameters}) {{\n    {body}\n}}"
