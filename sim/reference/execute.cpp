@@ -1,8 +1,8 @@
-// What each instruction does.
+// One step: an instruction or its trap, with a record of all that it did.
 #include <cstring>
 
-#include "arithmetic.h"
 #include "hart.h"
+#include "operations.h"
 
 namespace reference {
 
@@ -19,10 +19,7 @@ Hart::Hart(Config configuration)
 // Returns the value for rd.
 template <typename X>
 [[gnu::always_inline]] inline X Hart::execute(const Decoded& in, X a, X rs2, X& next_pc) {
-    const X b = rs2 + in.imm;  // whichever of the two the instruction has
     const X address = a + in.imm;
-    const unsigned shift = b % width<X>;
-    const uint32_t a32 = a, b32 = b;
 
     const auto jump = [&](X target) {
         const X link = next_pc;
@@ -30,18 +27,13 @@ template <typename X>
         next_pc = target;
         return link;
     };
-    const auto branch = [&](bool taken) { return taken ? jump(pc + in.imm) : 0; };
 
     switch (in.op) {
     case Op::auipc: return pc + in.imm;
     case Op::jal: return jump(pc + in.imm);
     case Op::jalr: return jump(address & ~X{1});
-    case Op::beq: return branch(a == rs2);
-    case Op::bne: return branch(a != rs2);
-    case Op::blt: return branch(as_signed(a) < as_signed(rs2));
-    case Op::bge: return branch(as_signed(a) >= as_signed(rs2));
-    case Op::bltu: return branch(a < rs2);
-    case Op::bgeu: return branch(a >= rs2);
+    case Op::beq: case Op::bne: case Op::blt: case Op::bge: case Op::bltu: case Op::bgeu:
+        return is_taken(in.op, a, rs2) ? jump(pc + in.imm) : 0;
 
     case Op::lb: return sign_extend(load(address, 0), 8);
     case Op::lh: return sign_extend(load(address, 1), 16);
@@ -55,76 +47,9 @@ template <typename X>
     case Op::sw: store(address, 2, rs2); return 0;
     case Op::sd: store(address, 3, rs2); return 0;
 
-    case Op::add: return a + b;
-    case Op::sub: return a - b;
-    case Op::sll: return a << shift;
-    case Op::slt: return as_signed(a) < as_signed(b);
-    case Op::sltu: return a < b;
-    case Op::xor_: return a ^ b;
-    case Op::srl: return a >> shift;
-    case Op::sra: return as_signed(a) >> shift;
-    case Op::or_: return a | b;
-    case Op::and_: return a & b;
-    case Op::addw: return word(a32 + b32);
-    case Op::subw: return word(a32 - b32);
-    case Op::sllw: return word(a32 << b % 32);
-    case Op::srlw: return word(a32 >> b % 32);
-    case Op::sraw: return word(as_signed(a32) >> b % 32);
-
-    case Op::mul: return a * b;
-    case Op::mulh: return high_product_signed(a, b);
-    case Op::mulhsu: return high_product_signed_unsigned(a, b);
-    case Op::mulhu: return high_product(a, b);
-    case Op::div: return signed_quotient(a, b);
-    case Op::divu: return quotient(a, b);
-    case Op::rem: return signed_remainder(a, b);
-    case Op::remu: return remainder(a, b);
-    case Op::mulw: return word(a32 * b32);
-    case Op::divw: return word(signed_quotient(a32, b32));
-    case Op::divuw: return word(quotient(a32, b32));
-    case Op::remw: return word(signed_remainder(a32, b32));
-    case Op::remuw: return word(remainder(a32, b32));
-
     case Op::lr: case Op::sc: case Op::amoswap: case Op::amoadd: case Op::amoxor: case Op::amoand:
     case Op::amoor: case Op::amomin: case Op::amomax: case Op::amominu: case Op::amomaxu:
         return atomic(in, a, rs2);
-
-    case Op::sh1add: return (a << 1) + b;
-    case Op::sh2add: return (a << 2) + b;
-    case Op::sh3add: return (a << 3) + b;
-    case Op::add_uw: return X{a32} + b;
-    case Op::sh1add_uw: return (X{a32} << 1) + b;
-    case Op::sh2add_uw: return (X{a32} << 2) + b;
-    case Op::sh3add_uw: return (X{a32} << 3) + b;
-    case Op::slli_uw: return X{a32} << shift;
-
-    case Op::andn: return a & ~b;
-    case Op::orn: return a | ~b;
-    case Op::xnor: return ~(a ^ b);
-    case Op::clz: return leading_zeros(a);
-    case Op::ctz: return trailing_zeros(a);
-    case Op::cpop: return __builtin_popcountll(a);
-    case Op::clzw: return leading_zeros(a32);
-    case Op::ctzw: return trailing_zeros(a32);
-    case Op::cpopw: return __builtin_popcount(a32);
-    case Op::min: return std::min(as_signed(a), as_signed(b));
-    case Op::minu: return std::min(a, b);
-    case Op::max: return std::max(as_signed(a), as_signed(b));
-    case Op::maxu: return std::max(a, b);
-    case Op::sext_b: return sign_extend(a, 8);
-    case Op::sext_h: return sign_extend(a, 16);
-    case Op::zext_h: return a & 0xffff;
-    case Op::rol: return rotate_right(a, -shift);
-    case Op::ror: return rotate_right(a, shift);
-    case Op::rolw: return word(rotate_right(a32, -b32));
-    case Op::rorw: return word(rotate_right(a32, b32));
-    case Op::orc_b: return fill_nonzero_bytes(a);
-    case Op::rev8: return reverse_bytes(a);
-
-    case Op::bclr: return a & ~(X{1} << shift);
-    case Op::bext: return a >> shift & 1;
-    case Op::binv: return a ^ X{1} << shift;
-    case Op::bset: return a | X{1} << shift;
 
     case Op::fence: return 0;
     case Op::fence_i: mmu.fence_code(); return 0;
@@ -137,8 +62,9 @@ template <typename X>
     case Op::sfence_vma:
         next_pc = control(in, next_pc);
         return 0;
+
+    default: return compute<X>(in.op, a, rs2 + in.imm);
     }
-    __builtin_unreachable();
 }
 
 template <typename X> [[gnu::always_inline]] inline void Hart::step() {
@@ -173,15 +99,16 @@ template <typename X> [[gnu::always_inline]] inline void Hart::step() {
     progress.steps++;
 }
 
+template <typename X> void Hart::run() {
+    do {
+        if (progress.steps + Blocks::longest <= step_limit && blocks.run<X>(*this, step_limit)) continue;
+        step<X>();
+    } while (progress.steps < step_limit && pc != stop_pc);
+}
+
 void Hart::run_until(uint64_t limit) {
     step_limit = limit;
-    if (config.xlen == 64) {
-        do step<uint64_t>();
-        while (progress.steps < step_limit && pc != stop_pc);
-    } else {
-        do step<uint32_t>();
-        while (progress.steps < step_limit && pc != stop_pc);
-    }
+    config.xlen == 64 ? run<uint64_t>() : run<uint32_t>();
 }
 
 }  // namespace reference

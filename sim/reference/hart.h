@@ -1,6 +1,7 @@
 // One RISC-V hart, with its memory and devices.
 #pragma once
 
+#include "blocks.h"
 #include "decode.h"
 #include "mmu.h"
 #include "retirement.h"
@@ -25,11 +26,12 @@ public:
 
     Config config;
     uint64_t pc;
-    uint64_t x[32] = {}, f[32] = {};
+    uint64_t x[33] = {}, f[32] = {};  // blocks write x[32] in place of x0
     Progress progress;
     Privileged privileged;
     Bus bus;
     Mmu mmu;
+    Decoder decoder;
     std::optional<uint64_t> reservation;  // the number of a word
 
     TrapLog trap_log;
@@ -45,6 +47,7 @@ public:
 
 private:
     // execute.cpp. X is the type of a register.
+    template <typename X> void run();
     template <typename X> void step();
     template <typename X> X execute(const Decoded& instruction, X rs1, X rs2, X& next_pc);
     void begin_record() {
@@ -86,7 +89,7 @@ private:
     uint64_t access_csr(const Decoded& instruction, uint64_t operand);
     uint64_t control(const Decoded& instruction, uint64_t next_pc);
 
-    Decoder decoder;
+    Blocks blocks;
     uint64_t step_limit = 0;
 };
 

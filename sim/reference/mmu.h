@@ -30,6 +30,14 @@ public:
         const uint32_t offset = address % page_size;
         return {entry.bytes + offset, entry.physical + offset, 0};
     }
+    // As locate(), but `bytes` is null unless the TLB has the page.
+    Place look_up(uint64_t address, Access access) {
+        const Entry& entry = entry_for(address, access);
+        if (entry.page != address / page_size) return {};
+        if (!entry.bytes) __builtin_unreachable();  // spares the caller a second test
+        const uint32_t offset = address % page_size;
+        return {entry.bytes + offset, entry.physical + offset, 0};
+    }
     // The bytes at `pc`, if four can be read there with no more checks.
     const uint8_t* quick_fetch(uint64_t pc) {
         const Entry& entry = entry_for(pc, Access::fetch);
