@@ -10,6 +10,7 @@ from coosca.cli import lab_submit, options
 from coosca.teach.checking import WAVES, check_folder
 from coosca.teach.grading.feedback import Repeats
 from coosca.teach.lab import find_lab, shipped_labs, start_lab
+from coosca.teach.languages import LANGUAGES
 from coosca.teach.marking import Mark
 from coosca.teach.waves import wave_page
 from coosca.tools import say
@@ -21,6 +22,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     start = commands.add_parser("start", help="make your own copy of a lab")
     start.add_argument("name", metavar="NAME", help="a lab's name or number, or a lab's folder")
     start.add_argument("folder", metavar="DIR", type=Path, help="where the copy goes")
+    start.add_argument(
+        "--language", type=str.lower, choices=LANGUAGES, help="for a lab that takes either"
+    )
     check = commands.add_parser("check", help="score your copy of a lab")
     check.add_argument("folder", metavar="DIR", type=Path, nargs="?", default=Path())
     check.add_argument("--lab", metavar="NAME", help="the lab, if `lab start` did not make DIR")
@@ -39,8 +43,9 @@ def main(arguments: Namespace) -> int:
 def _list(arguments: Namespace) -> int:
     labs = shipped_labs()
     for lab in labs:
-        print(f"{lab.number:2}  {lab.name:12} {lab.title}")
-    keys = ("number", "name", "title", "files")
+        either = " (Amaranth or Verilog)" * bool(lab.verilog)
+        print(f"{lab.number:2}  {lab.name:12} {lab.title}{either}")
+    keys = ("number", "name", "title", "files", "verilog")
     rows = [{key: getattr(lab, key) for key in keys} for lab in labs]
     options.write_json(arguments, {"labs": rows})
     return 0
@@ -48,9 +53,12 @@ def _list(arguments: Namespace) -> int:
 
 def _start(arguments: Namespace) -> int:
     lab, folder = find_lab(arguments.name), arguments.folder
-    for name, source in start_lab(lab, folder).items():
+    for name, source in start_lab(lab, folder, arguments.language).items():
         print(f"Took {source}" if source else f"Copy your {name} from its lab into {folder}.")
-    print(f"Read {folder / 'handout.md'}. The files to hand in: {', '.join(lab.files)}.")
+    files = ", ".join(lab.files_in(arguments.language))
+    print(f"Read {folder / 'handout.md'}. The files to hand in: {files}.")
+    if lab.verilog and not arguments.language:
+        print("To write Verilog instead, start it in another folder with --language verilog.")
     print(f"For your score: coosca lab check {shlex.quote(str(folder))}")
     return 0
 

@@ -108,7 +108,7 @@ def read_work(path: Path, lab: Lab, *, also: Sequence[str]) -> tuple[dict[str, s
     """The sources in a folder or zip, with any of the files `also`, and notes on the choice."""
     found = read_submission(path, lab)
     files, notes = dict(found.files), list(found.notes)
-    if others := tuple(name for name in also if name not in files and name not in lab.files):
+    if others := tuple(name for name in also if name not in files and name not in lab.accepted):
         with suppress(Wrong):  # It has none of them.
             extra = read_submission(path, replace(lab, files=others))
             files |= {name: extra.files[name] for name in others if name in extra.files}

@@ -23,10 +23,11 @@ def pack(assignment: Assignment, files: Files) -> bytes:
     """A zip of what `coosca lab start` makes, with these files in it."""
     lab = lab_of(assignment)
     with TemporaryDirectory(prefix="coosca-") as name:
-        start_lab(lab, copy := Path(name, "copy"))
+        start_lab(lab, copy := Path(name, "copy"), lab.language_of(files))
         paths = {path.relative_to(copy): path for path in copy.rglob("*") if path.is_file()}
         paths |= {p.relative_to(lab.folder): p for p in handout_of(lab.folder).pictures.values()}
         contents = {place.as_posix(): path.read_bytes() for place, path in paths.items()}
+    contents = {name: data for name, data in contents.items() if name not in lab.twins}
     contents |= {name: text.encode() for name, text in files.items()}
     note = {"format": 1, "server": settings.SITE.url, "lab": assignment.slug}
     contents[NOTE] = json.dumps(note).encode()
@@ -36,7 +37,7 @@ def pack(assignment: Assignment, files: Files) -> bytes:
 def unpack(workspace: Workspace, uploads: Sequence[UploadedFile]) -> tuple[Files, list[str]]:
     """The sources in a zip or in loose files, and what to tell the student about the choice."""
     lab, files, notes = lab_of(workspace.assignment), Files(), []
-    spellings = {name.lower(): name for name in [*lab.files, *workspace.files]}
+    spellings = {name.lower(): name for name in [*lab.accepted, *workspace.files]}
     for upload in uploads:
         name = spellings.get(upload.name.lower(), upload.name)
         if name in lab.files or name.endswith(SUFFIXES):

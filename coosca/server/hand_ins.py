@@ -84,7 +84,7 @@ def hand_in(
             return repeated, False
         if refusal := Terms.of(workspace).refusal(arrived):
             raise CooscaError(f"{refusal} Ask your teacher for an extension.")
-        if not work.keys() & set(wanted := lab_of(assignment).files):
+        if not work.keys() & set(wanted := lab_of(assignment).accepted):
             raise CooscaError(f"There is no {' or '.join(wanted)} to hand in.")
         if earlier.count() >= limits.MOST_HAND_INS:
             raise CooscaError(f"You have handed in {limits.MOST_HAND_INS} times, the limit.")

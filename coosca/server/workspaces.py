@@ -2,7 +2,7 @@
 by typing over it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from contextlib import contextmanager
 from pathlib import PurePath
 
@@ -15,10 +15,11 @@ from coosca.server.handouts import handout_of
 from coosca.server.labs import lab_of
 from coosca.server.models import Assignment, User, Version, Workspace, writing
 from coosca.teach import Lab
+from coosca.teach.languages import VERILOG, VERILOG_HEADERS
 from coosca.teach.submissions import clean_source
 from coosca.tools import digest
 
-SUFFIXES = (".py", ".c", ".h", ".S", ".s", ".inc", ".md", ".txt")
+SUFFIXES = (".py", ".c", ".h", ".S", ".s", ".inc", *VERILOG, *VERILOG_HEADERS, ".md", ".txt")
 Files = dict[str, str]
 
 
@@ -50,13 +51,27 @@ def workspace_of(user: User, assignment: Assignment) -> Workspace:
     return workspace
 
 
-def first_files(assignment: Assignment) -> Files:
+def first_files(assignment: Assignment, language: str | None = None) -> Files:
     lab = lab_of(assignment)
-    paths = [path for path in sorted((lab.folder / "skeleton").iterdir()) if path.is_file()]
+    paths = [path for path in lab.skeleton(language).values() if path.is_file()]
     files = {p.name: clean_source(p.read_bytes()).decode() for p in paths if _fits(p.name, lab)}
     if assignment.question_points or handout_of(lab.folder).has_questions:
         files.setdefault(ANSWERS, "Answer the handout's questions here.\n")
     return files
+
+
+def choose_language(workspace: Workspace, language: str) -> None:
+    """Puts that language's skeleton in place of the files of the other."""
+    lab, given = lab_of(workspace.assignment), first_files(workspace.assignment, language)
+    with fresh(workspace):
+        if (now := lab.language_of(workspace.files)) != language:
+            before = first_files(workspace.assignment, now).items() - given.items()
+            gone = [
+                *lab.twins,
+                *(name for name, text in before if workspace.files.get(name) == text),
+            ]
+            new = {n: text for n, text in given.items() if n in gone or n not in workspace.files}
+            change(workspace, {**dict.fromkeys(gone), **new}, f"changing to {language.title()}")
 
 
 def earlier_names(assignment: Assignment) -> list[str]:
@@ -66,13 +81,22 @@ def earlier_names(assignment: Assignment) -> list[str]:
 
 
 def from_earlier_labs(user: User, assignment: Assignment) -> Files:
-    found: Files = {}
+    lab, found = lab_of(assignment), Files()
     if names := earlier_names(assignment):
         others = Workspace.objects.filter(user=user).exclude(assignment=assignment)
         for other in others.order_by("kept_at"):
             own = set(lab_of(other.assignment).files) - set(earlier_names(other.assignment))
-            found |= {name: other.files[name] for name in own & other.files.keys() & set(names)}
+            for name in own & set(names):
+                if forms := other.files.keys() & lab.forms_of(name):
+                    found = {n: text for n, text in found.items() if n not in lab.forms_of(name)}
+                    found |= {n: other.files[n] for n in forms | _beside(forms, other.files)}
     return found
+
+
+def _beside(names: Set[str], files: Files) -> set[str]:
+    """Verilog may need the modules and headers in its folder."""
+    helpers = {name for name in files if name.endswith((*VERILOG, *VERILOG_HEADERS))}
+    return helpers if helpers & names else set()
 
 
 def save(workspace: Workspace, name: str, text: str, base: str, *, insist: bool = False) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 from coosca.errors import CooscaError
 from coosca.sandbox import JobFailed, Limits, Sandbox, working_bubblewrap
 from coosca.teach.lab import PUBLIC_FILES, Lab, lab_of_copy
+from coosca.teach.languages import has_verilog
 from coosca.teach.marking import Mark, Marks, grading_sandbox, mark_files, printable
 from coosca.teach.submissions import read_submission
 from coosca.teach.waves import keep_wave, remove_wave
@@ -59,13 +60,19 @@ def _mark_in_one_sandbox(
     """The folder holds its lab's checks, so those are its own code too."""
     from coosca.sandbox.simulators import call_with_simulators
 
-    paths = [*(lab.folder / name for name in PUBLIC_FILES), *lab.folder.glob("skeleton/**/*")]
+    paths = [*(lab.folder / name for name in PUBLIC_FILES), *lab.skeleton_files]
     paths = [path for path in paths if path.is_file() and path.resolve() == path]
     given = {f"lab/{path.relative_to(lab.folder)}": path.read_bytes() for path in paths}
     sandbox = replace(grading_sandbox(lab, bubblewrap), limits=_FOR_ALL_CHECKS)
     job, address = partial(_mark_here, lab.name, dict(files)), waves.parent.absolute().as_uri()
     try:
-        answer = call_with_simulators(sandbox, job, doing="Running the lab's checks", files=given)
+        answer = call_with_simulators(
+            sandbox,
+            job,
+            doing="Running the lab's checks",
+            files=given,
+            with_yosys=has_verilog(files),
+        )
         marks = Marks.from_json(answer["marks"])
         for mark in marks.tests:
             remove_wave(waves, mark.name)

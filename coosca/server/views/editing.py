@@ -17,6 +17,7 @@ from coosca.server.labs import lab_of
 from coosca.server.models import Board, Version, Workspace
 from coosca.server.views import access, course
 from coosca.server.views.access import for_everyone, own_workspace
+from coosca.teach.languages import LANGUAGES
 
 _LONGEST_DIFF = 3000  # lines; comparing takes time by their square
 
@@ -37,7 +38,8 @@ def editor(request: HttpRequest, slug: str) -> HttpResponse:
     workspace = own_workspace(request, slug)
     assignment, terms, now = workspace.assignment, Terms.of(workspace), timezone.now()
     lab = lab_of(assignment)
-    names = sorted(workspace.files, key=lambda name: (name not in lab.files, name[-3:] == ".md"))
+    language = lab.language_of(workspace.files)
+    names = sorted(workspace.files, key=lambda name: (name not in lab.accepted, name[-3:] == ".md"))
     files = [
         {"name": name, "text": text, "revision": workspaces.revision(text)}
         for name in names
@@ -52,8 +54,9 @@ def editor(request: HttpRequest, slug: str) -> HttpResponse:
         "penalty": terms.penalty(now),
         "handout": handout_of(lab.folder).html,
         "files": files,
-        "wanted": lab.files,
-        "spare": [name for name in names if name not in lab.files],
+        "wanted": lab.files_in(language),
+        "language": language if lab.skeleton(language and "verilog") != lab.skeleton() else None,
+        "spare": [name for name in names if name not in lab.files_in(language)],
         "earlier": workspaces.earlier_names(assignment),
         "has_boards": Board.objects.exists(),
     }
@@ -99,6 +102,9 @@ def change_files(request: HttpRequest, slug: str) -> HttpResponse:
         files = workspaces.from_earlier_labs(request.user, workspace.assignment)
         workspaces.change(workspace, files, "taking files from earlier labs")
         messages.success(request, f"Taken from your earlier labs: {', '.join(files) or 'nothing'}.")
+    elif action in LANGUAGES:
+        workspaces.choose_language(workspace, action)
+        messages.success(request, f"This lab is now in {action.title()}.")
     elif action == "upload":
         files, notes = folders.unpack(workspace, request.FILES.getlist("files"))
         workspaces.change(workspace, files, "an upload")

@@ -4,6 +4,7 @@ import { complain, hooks, refresh } from "./page.js";
 import { Saver } from "./saving.js";
 
 const MODES = { py: "python", c: "c_cpp", h: "c_cpp", md: "markdown" };
+for (const suffix of ["v", "sv", "vh", "svh"]) MODES[suffix] = "verilog";
 const ASSEMBLY = /\.(s|inc)$/i;
 const element = (id) => document.getElementById(id);
 const files = JSON.parse(element("first-files").textContent);
