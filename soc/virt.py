@@ -9,11 +9,16 @@ from coosca.system import SoC, VirtioBlock, passes_options_to
 
 
 @passes_options_to(standard)
-def design(pmp_grain: int = 4, accessed_dirty: bool | None = None, **options: Any) -> SoC:
-    """Unless `accessed_dirty` is set, the hardware sets the A and D bits if there is paging."""
+def design(
+    fpu: bool = True, pmp_grain: int = 4, accessed_dirty: bool | None = None, **options: Any
+) -> SoC:
+    """`fpu` adds F, and on 64 bits D. Unless `accessed_dirty` is set, a core with paging sets the
+    A and D bits itself."""
     soc = standard(**options)
     hart = soc.core.hart
     bricks = [c.CoherentFetch(), c.CoherentDma()]
+    if fpu:
+        bricks += c.floating_point(double=hart.xlen == 64)
     if "s" in hart.modes:
         bricks += [c.SupervisorTimer()]
     if accessed_dirty or (accessed_dirty is None and hart.paging):
