@@ -1,0 +1,48 @@
+"""Finds and reads the Verilog of a wrapped core."""
+
+import glob
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from coosca.errors import DesignError
+from coosca.netlist.sources import SUFFIXES, Source, read_sources
+
+Defines = Sequence[str] | Mapping[str, object]
+_Files = Sequence[str | os.PathLike]
+
+
+def read_files(
+    beside: Path, names: _Files, includes: _Files, defines: Defines
+) -> tuple[Source, ...]:
+    """Names are looked up in the folder `beside`, and may be patterns such as `rtl/*.v`."""
+    for what, listed in {"sources": names, "includes": includes, "defines": defines}.items():
+        if isinstance(listed, str | os.PathLike):
+            raise DesignError(f'`{what}` needs a list, as in {what}=["{listed}"].')
+    folders = [beside / Path(name).expanduser() for name in includes]
+    for folder in folders:
+        if not folder.is_dir():
+            raise DesignError(f"`includes` lists {folder}, which is not a folder.")
+    sources = read_sources([path for name in names for path in _files(beside, name)], folders)
+    return (_macros(defines), *sources) if defines else sources
+
+
+def _files(beside: Path, name: str | os.PathLike) -> list[Path]:
+    path = beside / Path(name).expanduser()
+    matches = sorted(glob.glob(str(Path(name).expanduser()), root_dir=beside))
+    if not (paths := [path] if path.is_file() else [beside / match for match in matches]):
+        raise DesignError(f"`sources` lists {name}, but there is no file {path}.")
+    for each in paths:
+        if each.suffix.lower() not in SUFFIXES:
+            raise DesignError(f"{each} is neither Verilog (.v) nor SystemVerilog (.sv).")
+    return paths
+
+
+def _macros(defines: Defines) -> Source:
+    values = defines if isinstance(defines, Mapping) else dict.fromkeys(defines, "")
+    for name in values:
+        if not re.fullmatch(r"[A-Za-z_]\w*", name):
+            raise DesignError(f'{name!r} is no macro\'s name. For a value, write {{"WIDTH": 8}}.')
+    text = "".join(f"`define {name} {value}\n" for name, value in values.items())
+    return Source("coosca_defines.v", text, ())
