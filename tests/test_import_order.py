@@ -10,8 +10,8 @@ import coosca
 
 PACKAGE = Path(coosca.__file__).parent
 ORDER = [
-    *("errors", "tools", "netlist", "isa", "pipeline", "bus", "core", "system", "tops", "export"),
-    *("software", "integration", "simulate", "testing", "verify", "boards", "synthesize"),
+    *("errors", "tools", "netlist", "isa", "pipeline", "bus", "core", "system", "foreign", "tops"),
+    *("export", "software", "integration", "simulate", "testing", "verify", "boards", "synthesize"),
     *("neural", "measure", "sandbox", "teach", "server", "cli"),
 ]
 

@@ -5,6 +5,7 @@ from copy import copy
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from coosca.bus.region import Region
+from coosca.core.base import BaseCore
 from coosca.core.brick import Brick
 from coosca.core.circuit import CoreCircuit, Pins
 from coosca.core.composition import (
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 SomeBrick = TypeVar("SomeBrick", bound=Brick)
 
 
-class Core:
+class Core(BaseCore):
     """A row of `stages` and a list of `bricks`, with registers of `xlen` bits.
 
     `commit` names the stage where traps are taken and instructions can no longer be undone. By
@@ -93,16 +94,10 @@ class Core:
         self.regions, self.reset_address = regions, reset_address
         return CoreCircuit(self, simulation=simulation)
 
+    def of_bricks(self, purpose: str) -> "Core":
+        return self
+
     # What bricks ask of their core.
-
-    def all(self, kind: type[SomeBrick]) -> list[SomeBrick]:
-        """The bricks of a class."""
-        found = [brick for brick in self.bricks if isinstance(brick, kind)]
-        return sorted(found, key=lambda brick: brick.name)
-
-    def find(self, kind: type[SomeBrick]) -> SomeBrick | None:
-        """The brick of a class, if the core has one."""
-        return next(iter(self.all(kind)), None)
 
     def __getitem__(self, kind: type[SomeBrick]) -> SomeBrick:
         """The brick of a class, which the core must have."""

@@ -4,7 +4,8 @@ from coosca.foreign.axi import Axi4
 from coosca.foreign.core import ForeignCore
 from coosca.foreign.direct import Direct
 from coosca.foreign.simple import Simple
+from coosca.foreign.sources import packaged
 from coosca.foreign.wishbone import Wishbone
 from coosca.isa.choices import Choices
 
-__all__ = ["Axi4", "Choices", "Direct", "ForeignCore", "Simple", "Wishbone"]
+__all__ = ["Axi4", "Choices", "Direct", "ForeignCore", "Simple", "Wishbone", "packaged"]

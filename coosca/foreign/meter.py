@@ -19,6 +19,7 @@ _T0 = 5
 class Meter(Device):
     """Every SoC with a `ForeignCore` has one. `read_cycles` and `read_instructions` read it."""
 
+    name = "core_meter"
     base = 0x0011_0000
     cycles = Register(0x00, bits=64, stored=False)
     """Of the core's clock."""

@@ -66,7 +66,7 @@ class Rvfi:
 
     def _read(self, name: str, width: int, otherwise: int = 0) -> Value:
         wire = self._ports[name]
-        return self._wires.read(otherwise if wire is None else wire, f"RVFI's {name}", width)
+        return self._wires.watch(otherwise if wire is None else wire, f"RVFI's {name}", width)
 
 
 def usual_port(ports: Mapping[str, Any], name: str) -> str | None:

@@ -4,6 +4,7 @@ import glob
 import os
 import re
 from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 
 from coosca.errors import DesignError
@@ -46,3 +47,11 @@ def _macros(defines: Defines) -> Source:
             raise DesignError(f'{name!r} is no macro\'s name. For a value, write {{"WIDTH": 8}}.')
     text = "".join(f"`define {name} {value}\n" for name, value in values.items())
     return Source("coosca_defines.v", text, ())
+
+
+def packaged(core: str) -> Path:
+    """The folder of a core's Verilog in its package, such as pythondata-cpu-serv for "serv"."""
+    spec = find_spec(f"pythondata_cpu_{core}")
+    if spec and spec.origin and (folders := sorted(Path(spec.origin).parent.glob("*verilog"))):
+        return folders[0]
+    raise DesignError(f"No package has the Verilog of {core}. Install pythondata-cpu-{core}.")

@@ -34,6 +34,12 @@ class Wires:
         port = self._checked(wire, role, width, is_input=False)
         return ~port if str(wire).startswith("~") else port
 
+    def watch(self, wire: Wire, role: str, width: int) -> Value:
+        """As `read`, but an input will do too: a single-cycle core's instruction is one."""
+        if isinstance(wire, str) and wire in self.inputs:
+            return self._checked(wire, role, width, is_input=True)
+        return self.read(wire, role, width)
+
     def drive(self, wire: Wire, role: str, value: Any) -> None:
         """Gives an input its value. With no wire, nothing happens."""
         if wire is not None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from coosca.errors import DesignError, suggest
-from coosca.isa.instruction import REGISTER_NAMES
+from coosca.isa.assembly import REGISTER_NAMES
 from coosca.isa.privileged import CSR_NAMES
 
 _MISALIGNED = ("trap", "allow", "undefined")

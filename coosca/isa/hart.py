@@ -1,8 +1,12 @@
 """What software can see of a core. A core derives it from its bricks."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from coosca.isa.instruction import Instruction
+
+if TYPE_CHECKING:
+    from coosca.isa.choices import Choices
 
 _LETTER_ORDER = "imafdqcbv"
 
@@ -34,6 +38,8 @@ class Hart:
     """The custom instructions that may load or store."""
     events: tuple[str, ...] = ()
     """The events that users' bricks name as they declare themselves."""
+    choices: "Choices | None" = None
+    """How a `ForeignCore` settles what the specification leaves open. None is coosca's way."""
 
     @property
     def letters(self) -> str:

@@ -37,10 +37,10 @@ class Source:
         return self.name.endswith(".sv")
 
 
-def read_sources(paths: Iterable[Path]) -> tuple[Source, ...]:
-    """Each file once, in the order given."""
+def read_sources(paths: Iterable[Path], includes: Iterable[Path] = ()) -> tuple[Source, ...]:
+    """Each file once, in the order given. `includes` are more folders for what those include."""
     unique = list(dict.fromkeys(path.resolve() for path in paths))
-    folders = list(dict.fromkeys(path.parent for path in unique))
+    folders = list(dict.fromkeys([*(path.parent for path in unique), *includes]))
     sources: dict[str, Source] = {}
     for path in unique:
         reader = _Reader(folders)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from coosca.simulate.console import Console
 from coosca.simulate.diagnosis import Diagnosis
+from coosca.simulate.foreign_report import ForeignReporter
 from coosca.simulate.host import HostServices
 from coosca.simulate.machine import Machine
 from coosca.simulate.profile import finish_profile
@@ -29,7 +30,8 @@ class Endings:
     ) -> None:
         self._machine, self._program, self._console, self._host = machine, program, console, host
         self._profiling = profile
-        self._report, self._diagnosis = Reporter(machine, program), Diagnosis(machine, program)
+        reporter = ForeignReporter if machine.hart.choices else Reporter
+        self._report, self._diagnosis = reporter(machine, program), Diagnosis(machine, program)
 
     def seems_endless(self) -> bool:
         """Whether the program is in a loop that it cannot leave. This does not disturb the run."""

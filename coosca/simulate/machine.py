@@ -9,7 +9,9 @@ from functools import partial
 from typing import Any
 
 from coosca.errors import CooscaError
+from coosca.foreign.meter import MeterModel
 from coosca.simulate import native
+from coosca.simulate.foreign import new_foreign, refuse_halting
 from coosca.simulate.model import Model
 from coosca.simulate.native import Status, Stop, Watchpoint
 from coosca.simulate.python_models import PythonModels
@@ -28,6 +30,8 @@ class Machine:
     """
 
     def __init__(self, soc: SoC, model: Model | None, *, check: bool, skips: bool = False) -> None:
+        if skips:
+            soc.core.of_bricks("--skip")
         self.soc, self.hart, self.check = soc, soc.platform.hart, check
         self.model, self._later_model = (None, model) if skips else (model, None)
         journal = Journal(lambda: self.status.instructions) if skips else None
@@ -38,6 +42,8 @@ class Machine:
         for index, device_model in self.models.devices.items():
             if soc.devices[index].uses_dma:
                 device_model.dma = DmaPort(self)
+            if isinstance(device_model, MeterModel):
+                device_model.status = lambda: self.status
 
     @property
     def is_skipping(self) -> bool:
@@ -55,7 +61,10 @@ class Machine:
         if model := self.model:
             new_model = ctypes.CDLL(str(model.library)).coosca_new_model
             new_model.restype = ctypes.c_void_p
-            handle = api.new_hardware(config, new_model(), len(model.events), check)
+            if self.hart.choices:
+                handle = new_foreign(self.soc, config, new_model(), check)
+            else:
+                handle = api.new_hardware(config, new_model(), len(model.events), check)
         else:
             handle = api.new_reference(config)
         if not handle:
@@ -63,6 +72,8 @@ class Machine:
             raise CooscaError(f"There is no room for {megabytes} MiB of RAM. Use a smaller one.")
         self.handle = handle
         self.call: Any = type(api)(**{name: partial(f, handle) for name, f in vars(api).items()})
+        if model and self.hart.choices:
+            refuse_halting(self.soc, self.call)
         self.call.load(platform.rom_base, *_sized(platform.boot_rom))
 
     def close(self) -> None:

@@ -59,7 +59,7 @@ class Profile:
 
 def start_profile(machine: Machine) -> None:
     machine.call.count_costs()
-    if not (model := machine.model):
+    if not (model := machine.model) or not model.stages:
         return
     machine.call.start_blame(len(model.stages))
     for index, stage in reversed(list(enumerate(model.stages))):
@@ -79,13 +79,16 @@ def finish_profile(machine: Machine, program: Program | None) -> Profile:
 
 def _reasons(machine: Machine, status: Status) -> dict[str, int]:
     reasons = Counter({"idle in WFI, skipped": status.skipped_cycles})
-    if machine.model:
+    if machine.model and machine.model.stages:
         blamed = machine.call.blamed_cycles().words()
         for event, cycles in zip(machine.model.events, blamed, strict=False):
             verb = "stall" if event.kind == "stall" else "flush"
             reasons[f"{verb}: {event.name} ({event.brick}, in {event.stage})"] += cycles
         reasons["an instruction finishes"] = blamed[_USEFUL]
         reasons["the pipeline fills"] = blamed[_UNKNOWN]
+    elif machine.model:
+        reasons["an instruction finishes"] = status.instructions
+        reasons["no instruction finishes"] = status.cycles - status.instructions
     else:
         reasons["an instruction finishes"] = status.cycles - status.skipped_cycles
     return {reason: cycles for reason, cycles in reasons.most_common() if cycles}

@@ -142,6 +142,8 @@ def _compile(
     toolchain = Toolchain(platform.hart, compiler)
     headers, given = generated_headers(platform), sort_flags(flags)
     options = ["-O2", "-g", f"-isystem{headers}", *given.compiler]
+    if meter := platform.region("core_meter"):
+        options.append(f"-DCORE_METER_BASE={meter.base:#x}")  # for <coosca/hart.h>
     prelude = headers / "prelude.inc"
     is_cxx = {path: language_of(path) is Language.CXX for path in paths}
     compiled = partial(compile_cached, toolchain, prelude=prelude, for_venus=dialect == "venus")

@@ -98,7 +98,7 @@ def _platform_macros(platform: Platform) -> list[str]:
         "CLOCK_HZ": platform.clock_hz,
         "CYCLES_PER_TICK": platform.cycles_per_tick,
     }
-    for name in ("uart", "finisher", "clint"):
+    for name in ("uart", "finisher", "clint", "core_meter"):
         if region := platform.region(name):
             macros[f"{name.upper()}_BASE"] = region.base
     return [f"-D{name}={value:#x}" for name, value in macros.items()]

@@ -14,7 +14,7 @@ from coosca.software.objects import compile_packaged
 from coosca.software.program import Program
 from coosca.software.toolchain import Toolchain, stamp, vendor_folder
 from coosca.system.platform import Platform
-from coosca.tools import cached
+from coosca.tools import cached, shipped
 
 _BASE = 0x8000_0000
 _RAM_FOR_PAGING = 512 << 10
@@ -51,6 +51,8 @@ class IsaTest:
         toolchain, environments = Toolchain(platform.hart), _environments()
         folder = environments / self.environment
         flags = [f"-I{folder}", f"-I{environments}", f"-I{environments / 'isa/macros/scalar'}"]
+        own = [shipped("sw", "foreign_tests")] if platform.hart.choices else []
+        flags[:0] = (f"-I{each}" for each in own)
 
         def build(output: Path) -> None:
             objects = [output / "test.o"]
@@ -65,7 +67,7 @@ class IsaTest:
             (output / "link.ld").write_text(script)
             toolchain.link(objects, output / "link.ld", output / "test.elf")
 
-        key = self.name, environments.name, toolchain.identity, platform.entry
+        key = self.name, environments.name, toolchain.identity, platform.entry, *own
         program = read_elf(cached("riscv-test", key, build) / "test.elf")
         return replace(program, name=self.name)
 
@@ -106,13 +108,21 @@ def isa_test(name: str, platform: Platform) -> Program:
 def _why_not(kind: str, case: str, hart: Hart) -> str | None:
     """`kind` is a privilege mode's letter and then an extension, as in `ui` or `mzicbo`."""
     extension = "zicboz" if kind[1:] == "zicbo" else kind[1:]
-    for needed in (extension, _NEEDS_EXTENSION.get(case, "i"), "zicsr"):
+    is_plain = hart.choices and kind[0] == "u"  # Its environment needs no traps.
+    for needed in (extension, _NEEDS_EXTENSION.get(case, "i"), "i" if is_plain else "zicsr"):
         if needed not in hart.extensions:
             return f"needs the {needed.capitalize()} extension"
     if kind[0] == "s" and "s" not in hart.modes:
         return "needs supervisor mode"
     if case in _NEEDS_PAGING and not hart.paging:
         return "needs address translation"
+    if choices := hart.choices:
+        if case == "ma_data":
+            return None if choices.misaligned == "allow" else "needs misaligned accesses"
+        if choices.misaligned == "undefined" and (case == "ma_addr" or "misaligned" in case):
+            return "makes misaligned accesses, which the design leaves undefined"
+        if not choices.illegal_instructions_trap and case in ("illegal", "shamt", "csr"):
+            return "needs illegal instructions to trap"
     return _NEEDS_OPTION.get(case)
 
 

@@ -24,7 +24,8 @@ from coosca.system.platform import Platform
 from coosca.system.sources import sources_of
 
 if TYPE_CHECKING:
-    from coosca.core import Brick, Core
+    from coosca.core import Brick
+    from coosca.core.base import BaseCore
 
 AnyDevice = TypeVar("AnyDevice", bound=Device)
 FASTEST_CLOCK_HZ = 250_000_000  # The UART's node holds 16 times the clock in 32 bits.
@@ -51,7 +52,7 @@ class SoC:
 
     def __init__(
         self,
-        core: "Core",
+        core: "BaseCore",
         devices: Iterable[Device],
         *,
         clock_hz: int = Platform.clock_hz,
@@ -68,12 +69,13 @@ class SoC:
         self.origin: Origin | None = None
 
         given = list(devices)
+        given += core.devices_to_add(given)
         if not any(isinstance(device, BootRom) for device in given):
             given.append(BootRom())
         check_devices(given)
         check_pins_have_names_of_their_own(core.bricks, given)
         self._order = [device.name for device in given]
-        self._reset_address = reset_address
+        self._reset_address = core.starts_at if reset_address is None else reset_address
         self.devices: tuple[Device, ...] = tuple(sorted(given, key=lambda device: device.base))
         """By rising address."""
         self.clocks = clocks_of(self.devices)
@@ -82,8 +84,8 @@ class SoC:
             self.devices = tuple(device.fitted_to(self) for device in self.devices)
         check_memory_map(self.devices)
         check_reset_address(self.reset_address, self.devices, self.ram)
-        self.sources = sources_of([*core.bricks, *self.devices])
-        """The Verilog files that the bricks and devices list."""
+        self.sources = (*core.sources, *sources_of([*core.bricks, *self.devices]))
+        """The Verilog files of the core, and those that the bricks and devices list."""
 
     def device(self, kind: type[AnyDevice]) -> AnyDevice | None:
         """The device of that class with the lowest address, if there is one."""
@@ -115,7 +117,7 @@ class SoC:
     def with_devices(
         self,
         *devices: Device,
-        core: "Core | None" = None,
+        core: "BaseCore | None" = None,
         clock_hz: int | None = None,
         reset_address: int | None = None,
     ) -> "SoC":

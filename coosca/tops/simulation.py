@@ -47,6 +47,8 @@ class SimulationTop(Elaboratable):
         core = self.circuit.core
         self.ports.expose(m, "retire", core.retire)
         self.ports.expose(m, "host", core.host)
+        if "watch" in core.signature.members:
+            self.ports.expose(m, "watch", core.watch)
         stages = (name for name in core.signature.members if name.startswith("stage_"))
         for name in ("events", "sleeping", "ranks_clash", *stages):
             value = getattr(core, name)

@@ -216,10 +216,10 @@ API bool coosca_ran_rewritten_code(Machine* machine) {
     return hardware(machine).lock_step->reference.ran_rewritten_code();
 }
 API Retirement coosca_expected(Machine* machine) {
-    return hardware(machine).lock_step->reference.expected();
+    return hardware(machine).expected();
 }
 API Span coosca_differences(Machine* machine) {
-    return lend(hardware(machine).lock_step->reference.differences());
+    return lend(hardware(machine).differences());
 }
 API void coosca_start_blame(Machine* machine, unsigned stages) { hardware(machine).blame.emplace(stages); }
 API void coosca_blame_stall(Machine* machine, unsigned event, unsigned stage) {

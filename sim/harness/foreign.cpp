@@ -13,15 +13,16 @@ using namespace reference;
 // How long a core may take to act on an interrupt's wire, or to report a load that it has made.
 constexpr uint64_t PIPELINE_CYCLES = 64, LOAD_CYCLES = 4096;
 constexpr unsigned BY_PRIORITY[] = {11, 3, 7};
-constexpr unsigned LOAD = 0x03, STORE = 0x23;
+constexpr unsigned LOAD = 0x03, STORE = 0x23, SC = 0x1800002f, SC_MASK = 0xf800007f;
 
 }  // namespace
 
-ForeignHardware::ForeignHardware(Model* model, const Config& config, bool check)
+ForeignHardware::ForeignHardware(Model* model, const Config& config, bool check, unsigned interrupts)
     : Hardware(model, config, 0, check),
       has_traps(config.has("zicsr")),
       regions(config.regions),
-      stores(config.regions) {}
+      stores(config.regions),
+      csrs(interrupts) {}
 
 void ForeignHardware::fix_bits(unsigned csr, uint64_t mask, uint64_t value) {
     if (lock_step) csrs.fix_bits(lock_step->reference, csr, mask, value);
@@ -39,8 +40,7 @@ void ForeignHardware::count_cycle() {
         if (watch.interrupts >> cause & 1) raised_until[cause] = counts.cycles + 1;
     if (watch.running) Hardware::count_cycle();
     if (!watch.mask || !lock_step) return;
-    stores.core_wrote(watch);
-    if (blames_store(stores.compare())) stop = Stop::mismatch;
+    if (blames_store(stores.core_wrote(watch))) stop = Stop::mismatch;
 }
 
 void ForeignHardware::retire() {
@@ -99,20 +99,21 @@ bool ForeignHardware::check() {
     Reference& reference = lock_step->reference;
     const bool uses_csr = OpenCsrs::is_access(actual.instruction);
     if (uses_csr) csrs.before(reference, actual);
+    if ((actual.instruction & SC_MASK) == SC && actual.rd && actual.rd_value && !actual.trap) {
+        reference.end_reservation();  // An SC may fail for any reason.
+    }
     lock_step->check(actual, counts.cycles);
     wanted = reference.expected();
     if (uses_csr) csrs.after(reference, wanted);
 
     compare();
     if (!wrong.empty()) {
-        if (wanted.load && actual.pc == wanted.pc) blames_store(stores.lost_before(wanted));
+        if (wanted.load && actual.pc == wanted.pc) blames_store(stores.behind(wanted));
         return false;
     }
     if (wanted.trap) csrs.trap_was_taken(0);
     if (wanted.trap && wanted.cause == cause::store_access) stores.store_was_refused(wanted);
-    if (!wanted.store) return true;
-    stores.reference_stored(wanted);
-    return !blames_store(stores.compare());
+    return !blames_store(stores.retired(wanted));
 }
 
 // Causes come before their effects, and what follows from a wrong pc or trap is left out.
@@ -138,7 +139,7 @@ void ForeignHardware::compare() {
 
 bool ForeignHardware::may_differ() const {
     if (OpenCsrs::is_access(wanted.instruction))
-        return OpenCsrs::allows(wanted.instruction >> 20, wanted.rd_value, actual.rd_value);
+        return csrs.allows(wanted.instruction >> 20, wanted.rd_value, actual.rd_value);
     // The core runs on while the host writes, so a load on its way may have the older value.
     return wanted.load && std::any_of(host_writes.begin(), host_writes.end(), [&](const auto& write) {
         return write.cycle >= last_retired - std::min(last_retired, PIPELINE_CYCLES) &&
@@ -199,8 +200,9 @@ bool ForeignHardware::write_memory(uint64_t address, const uint8_t* bytes, size_
 using harness::ForeignHardware;
 
 API harness::Machine* coosca_new_foreign(reference::Config* config, harness::Model* model, bool check,
-                                         bool write_back_cache) try {
-    auto machine = new ForeignHardware(model, *config, check);
+                                         bool write_back_cache, unsigned interrupts) try {
+    config->traps_end_reservation = false;  // The core says when an SC fails.
+    auto machine = new ForeignHardware(model, *config, check, interrupts);
     machine->has_write_back_cache = write_back_cache;
     return machine;
 } catch (const std::bad_alloc&) {

@@ -10,7 +10,7 @@ namespace harness {
 
 class ForeignHardware final : public Hardware {
 public:
-    ForeignHardware(Model* model, const reference::Config& config, bool check);
+    ForeignHardware(Model* model, const reference::Config& config, bool check, unsigned interrupts);
 
     void fix_bits(unsigned csr, uint64_t mask, uint64_t value);
     void start_register_as(unsigned number, uint64_t value);

@@ -25,7 +25,7 @@ struct Snapshot {
     uint8_t events[MOST_EVENTS / 8] = {};
 };
 
-class Hardware final : public Machine {
+class Hardware : public Machine {
 public:
     Hardware(Model* model, const reference::Config& config, unsigned events, bool check);
 
@@ -46,6 +46,11 @@ public:
     uint64_t first_rewritten_code() const override;
     void delay_bus(uint64_t seed) { bus_delays.emplace(seed); }
     Snapshot snapshot() const;
+    // After a mismatch.
+    virtual const Retirement& expected() const { return lock_step->reference.expected(); }
+    virtual const std::vector<reference::Difference>& differences() const {
+        return lock_step->reference.differences();
+    }
 
     // host.cpp
     Stop step() override;
@@ -71,7 +76,7 @@ public:
     bool keeping_snapshots = false;  // one of each cycle
     std::vector<Snapshot> snapshots;
 
-private:
+protected:  // ForeignHardware builds on these.
     static constexpr uint64_t STUCK_CYCLES = 1'000'000;
     static constexpr uint64_t NOWHERE = ~uint64_t{0} - 8;
 
@@ -79,15 +84,15 @@ private:
     void tick();
     void serve_ram();
     void serve_console();
-    void count_cycle();
-    void retire();
+    virtual void count_cycle();
+    virtual void retire();
     void note_store();
     void note_csr();
     void sleep(uint64_t deadline);
     Stop take_stop();
     bool finished() const { return stop >= Stop::exit; }
 
-    bool halt();
+    virtual bool halt();
     void resume(bool for_one_instruction);
     std::optional<uint64_t> execute_with(uint32_t instruction, uint64_t rs1, uint64_t rs2 = 0);
     unsigned access_size(uint64_t address, size_t count) const;

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "../reference/retirement.h"
+#include "watch.h"
 
 namespace harness {
 
@@ -62,6 +63,7 @@ public:
     virtual void tick(Pins& pins) = 0;
     virtual void read_retirement(reference::Retirement& into) const = 0;
     virtual void read_stages(Stages& into) const = 0;
+    virtual Watch read_watch() const = 0;
     virtual void drive_host(const HostRequest& request) = 0;
     virtual HostAnswer read_host() const = 0;
 

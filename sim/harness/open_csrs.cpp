@@ -9,7 +9,6 @@ namespace {
 
 using namespace reference;
 constexpr uint64_t ALL = ~uint64_t{0};
-constexpr uint64_t STANDARD_INTERRUPTS = 0xffff;
 
 bool counts_something(unsigned number) {
     const unsigned first = number & ~0x9fu;
@@ -19,7 +18,7 @@ bool counts_something(unsigned number) {
 }  // namespace
 
 // Reset sets very little (privileged, 3.4).
-OpenCsrs::OpenCsrs() {
+OpenCsrs::OpenCsrs(uint64_t wired) : wired(wired) {
     for (unsigned number : {csr::mie, csr::mtvec, csr::mscratch, csr::mepc, csr::mcause, csr::mtval})
         unknown[number] = ALL;
     unknown[csr::mstatus] = ~uint64_t{status::MIE | status::MPRV};
@@ -63,9 +62,9 @@ void OpenCsrs::after(Reference& reference, const Retirement& done) {
     if (done.csr == csr::mcause || done.csr == csr::mtval) found->second = ALL;
 }
 
-bool OpenCsrs::allows(unsigned number, uint64_t expected, uint64_t actual) {
+bool OpenCsrs::allows(unsigned number, uint64_t expected, uint64_t actual) const {
     switch (number) {
-    case csr::mie: case csr::mip: return !((expected ^ actual) & STANDARD_INTERRUPTS);
+    case csr::mie: case csr::mip: return !((expected ^ actual) & wired);
     case csr::misa: case csr::mcounteren: case csr::menvcfg: return true;
     default: return counts_something(number) || (number >= csr::mvendorid && number <= csr::mconfigptr);
     }

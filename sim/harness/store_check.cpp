@@ -6,6 +6,9 @@ namespace {
 using reference::Difference;
 using reference::Retirement;
 
+// No pipeline makes a store so many instructions before it reports it.
+constexpr unsigned OLDEST_WRITE = 16;
+
 uint64_t first_address(const Watch& write) { return write.address + __builtin_ctz(write.mask); }
 
 // The bytes that are written, from the first of them.
@@ -63,14 +66,36 @@ void StoreCheck::store_was_refused(const Retirement& store) {
     }
 }
 
+std::optional<StoreCheck::Fault> StoreCheck::core_wrote(const Watch& write) {
+    writes.push_back({write, {}, 0});
+    return compare();
+}
+
+std::optional<StoreCheck::Fault> StoreCheck::retired(const Retirement& done) {
+    if (done.store) stores.push_back({done, 0});
+    if (auto fault = compare()) return fault;
+    for (Write& write : writes)
+        if (!write.age++) write.next = done;
+    for (; !writes.empty() && writes.front().age > OLDEST_WRITE; writes.pop_front())
+        if (!repeats_the_last(writes.front())) return stray(writes.front());
+    return {};
+}
+
+StoreCheck::Fault StoreCheck::stray(const Write& write) {
+    return {write.next, {{"stray write", 0, first_address(write)}}};
+}
+
 std::optional<StoreCheck::Fault> StoreCheck::compare() {
     for (; !writes.empty() && !stores.empty(); writes.pop_front()) {
-        const Watch& write = writes.front();
+        const Write& write = writes.front();
         auto& [store, bytes_seen] = stores.front();
         const unsigned made = bytes_made(store, write), whole = (1u << (1u << store.size)) - 1;
         const bool aligned = store.address % (1u << store.size) == 0;
         if (!made || (aligned && made != whole)) {
             if (repeats_the_last(write)) continue;
+            // If a later write makes the store, this one was no part of it.
+            for (const Write& later : writes)
+                if (write.age && bytes_made(store, later) == whole) return stray(write);
             return Fault{store, differences(store, write)};
         }
         last = write;
@@ -79,11 +104,14 @@ std::optional<StoreCheck::Fault> StoreCheck::compare() {
     return {};
 }
 
-std::optional<StoreCheck::Fault> StoreCheck::lost_before(const Retirement& load) const {
+std::optional<StoreCheck::Fault> StoreCheck::behind(const Retirement& load) const {
     for (const Awaited& each : stores)
         if (load.address < each.store.address + (uint64_t{1} << each.store.size) &&
             each.store.address < load.address + (uint64_t{1} << load.size))
             return Fault{each.store, {{"store", true, false}}};
+    for (const Write& write : writes)
+        if (write.age && write.address / 8 == load.address / 8 && !repeats_the_last(write))
+            return stray(write);
     return {};
 }
 

@@ -19,13 +19,13 @@ public:
 
     explicit StoreCheck(const std::vector<reference::Region>& regions) : regions(regions) {}
 
-    void core_wrote(const Watch& write) { writes.push_back(write); }
-    void reference_stored(const reference::Retirement& store) { stores.push_back({store, 0}); }
+    std::optional<Fault> core_wrote(const Watch& write);
+    std::optional<Fault> retired(const reference::Retirement& done);
     // The store has trapped, so the bus may have seen a write that failed.
     void store_was_refused(const reference::Retirement& store);
-    std::optional<Fault> compare();
-    // A store that never reached the bus, and that explains why this load went wrong.
-    std::optional<Fault> lost_before(const reference::Retirement& load) const;
+    // A store that never reached the bus, or a write that no store made, which explains
+    // why this load went wrong.
+    std::optional<Fault> behind(const reference::Retirement& load) const;
 
 private:
     struct Awaited {
@@ -33,11 +33,18 @@ private:
         unsigned bytes_seen;  // a bit for each, as a misaligned store comes in parts
     };
 
+    struct Write : Watch {
+        reference::Retirement next;  // the first instruction to retire after it
+        unsigned age = 0;            // in instructions
+    };
+
+    std::optional<Fault> compare();
+    static Fault stray(const Write& write);
     const reference::Region* region_at(uint64_t address) const;
     bool repeats_the_last(const Watch& write) const;
 
     std::vector<reference::Region> regions;
-    std::deque<Watch> writes;
+    std::deque<Write> writes;
     std::deque<Awaited> stores;
     Watch last;
 };

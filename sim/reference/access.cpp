@@ -90,6 +90,10 @@ Place Hart::relocate(uint64_t address, unsigned size, Access access) {
     Place place;
     if (address & ((1 << size) - 1)) {
         place.fault = access == Access::load ? cause::load_misaligned : cause::store_misaligned;
+        if (config.allows_misaligned) {
+            const Place last = mmu.locate((address + (1 << size) - 1) & config.xlen_mask(), access);
+            place = last.fault ? last : mmu.locate(address, access);
+        }
     } else {
         place = mmu.locate(address, access, size);
         if (core && !core_agrees(place)) place = relocate(address, size, access);

@@ -52,6 +52,8 @@ struct Config {
     bool updates_accessed_dirty = false;
     unsigned pmp_entries = 0, pmp_grain = 4096;
     bool coherent_fetch = false;  // so a program needs no FENCE.I
+    bool allows_misaligned = false;  // loads and stores in RAM, without paging
+    bool traps_end_reservation = true;
     unsigned event_counters = 0;
     std::vector<CustomInstruction> custom_instructions;
     std::vector<unsigned> custom_csrs;

@@ -15,7 +15,7 @@ void Hart::enter_trap() {
     record.rd = 0;
     record.load = record.store = false;
     pc = privileged.enter_trap(pc, record.interrupt, record.cause, record.tval);
-    reservation.reset();
+    if (config.traps_end_reservation) reservation.reset();
     mmu.follow_mode();
     report_csr(csr::mstatus);
     progress.steps++;
@@ -82,7 +82,7 @@ uint64_t Hart::access_csr(const Decoded& instruction, uint64_t operand) {
 uint64_t Hart::control(const Decoded& instruction, uint64_t next_pc) {
     const auto returned_to = [&](uint64_t target) {
         trap_log.leave_handler(progress.instructions() + 1);
-        reservation.reset();
+        if (config.traps_end_reservation) reservation.reset();
         mmu.follow_mode();
         report_csr(csr::mstatus);
         stop_soon();

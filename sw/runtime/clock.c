@@ -4,7 +4,7 @@
 #include <time.h>
 
 static uint64_t elapsed(uint64_t steps_per_second) {
-    uint64_t cycles = read_cycles();
+    uint64_t cycles = read_clock_cycles();
     return cycles / CLOCK_HZ * steps_per_second + cycles % CLOCK_HZ * steps_per_second / CLOCK_HZ;
 }
 
@@ -19,7 +19,7 @@ int gettimeofday(struct timeval *restrict now, void *restrict zone) {
 
 /* Every clock is the same one. */
 int clock_gettime(clockid_t which, struct timespec *now) {
-    uint64_t cycles = read_cycles();
+    uint64_t cycles = read_clock_cycles();
     (void)which;
     *now = (struct timespec){cycles / CLOCK_HZ, cycles % CLOCK_HZ * 1000000000 / CLOCK_HZ};
     return 0;

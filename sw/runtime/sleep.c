@@ -6,7 +6,7 @@
 
 #include "host.h"
 
-#ifdef CLINT_BASE
+#if defined CLINT_BASE && !defined CORE_METER_BASE
 #define MTIMECMP ((volatile uint32_t *)(CLINT_BASE + 0x4000))
 #define MTIME ((volatile uint32_t *)(CLINT_BASE + 0xbff8))
 enum { MSTATUS_MIE = 8, MIE_TIMER = 1 << TIMER_INTERRUPT };
@@ -55,9 +55,9 @@ static void wait_once(uint64_t end) {
 void __sleep_microseconds(uint64_t count) {
     /* In 65,536ths, since RV32 has no instruction that divides 64 bits. */
     const uint64_t cycles_in_one = ((uint64_t)CLOCK_HZ << 16) / 1000000 + (CLOCK_HZ % 15625 != 0);
-    uint64_t end = read_cycles() + (count * cycles_in_one >> 16);
-    for (uint64_t now; (now = read_cycles()) < end;) {
-#ifdef CLINT_BASE
+    uint64_t end = read_clock_cycles() + (count * cycles_in_one >> 16);
+    for (uint64_t now; (now = read_clock_cycles()) < end;) {
+#ifdef MTIME
         uint32_t left = end - now > UINT32_MAX ? UINT32_MAX : end - now;
         wait_once(read_halves(MTIME) + left / CYCLES_PER_TICK + 1);
 #endif

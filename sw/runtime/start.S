@@ -70,8 +70,20 @@ _start:
     .size _start, . - _start
 
 #ifdef __riscv_zicsr
+#ifdef CORE_METER_BASE /* Another core's mtvec may be always vectored, and a multiple of 256. */
+    .balign 256
+trap_entry:
+    .option push
+    .option norvc
+    .rept 32
+    j 1f
+    .endr
+    .option pop
+1:
+#else
     .balign 4
 trap_entry:
+#endif
     csrw mscratch, t0
 #ifdef OWN_TRAP_STACK /* Assembly from a course may keep anything in sp. */
     .pushsection .bss

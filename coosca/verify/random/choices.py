@@ -50,6 +50,13 @@ class Choices:
         self.dependence = self.pick((0.3, 0.6, 0.85))
         self.floats = FloatRegisters(f"{seed} f", self.hart.flen, self.dependence)
         self.fault_rate = self.pick((0, 0.01, 0.03, 0.1)) if self.traps else 0
+        self.access_faults = self.traps
+        if own := self.hart.choices:
+            self.access_faults &= own.access_faults
+            # An atomic may trap even where other accesses are allowed to be misaligned.
+            allowed = own.misaligned == "allow" and not self.has("a")
+            defined = allowed or (self.traps and own.misaligned == "trap")
+            self.fault_rate = self.pick((0, 0.01, 0.03, 0.1)) if defined else 0
         self.alias_rate = self.pick((0.01, 0.04, 0.15)) if self.paging else 0
         # The same few offsets in many pages fall in the same few sets of a cache.
         self.offsets = self.random.sample(POINTER_OFFSETS, self.pick((1, 2, 4, 64)))

@@ -130,7 +130,7 @@ def far_jump(c: Choices) -> str:
     """Into the arena, where a fetch may cross a page or fault, or to nowhere at all."""
     base = c.scratch()
     first = c.code_pointer()
-    if c.chance(3 * c.fault_rate):
+    if c.chance(3 * c.fault_rate) and c.access_faults:
         first = c.wild_pointer(first % PAGE)
     lines = [f"li {base}, {first:#x}"]
     if c.chance(0.5):

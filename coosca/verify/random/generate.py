@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate
 
+from coosca.foreign import ForeignCore
 from coosca.isa import Instruction
 from coosca.isa.floating import FADD, FMUL, FSUB, FUSED
 from coosca.isa.multiply import DIVISIONS, MULTIPLICATIONS
@@ -13,6 +14,7 @@ from coosca.verify.random import (
     control,
     custom,
     floating,
+    foreign,
     memory,
     paging,
     privileged,
@@ -37,7 +39,10 @@ def generate(
     """
     c = Choices(soc, str(seed), portable=portable)
     lines = min(lines, (c.layout.body_bytes - c.spare_bytes) // _MOST_BYTES_IN_A_LINE)
-    c.nested_piece = _dealer(c, _mix(c))
+    mix, switch_mode = _mix(c), privileged.switch_mode
+    if isinstance(core := soc.core, ForeignCore):
+        mix, switch_mode = foreign.adapt(c, core, mix), partial(foreign.switch_mode, core=core)
+    c.nested_piece = _dealer(c, mix)
     supports = runtime.handlers(c) | runtime.arena(c)
     if c.paging:
         supports |= paging.page_tables(c)
@@ -46,7 +51,7 @@ def generate(
     switch_rate = c.pick((0.003, 0.01, 0.04)) if c.traps else 0
     while lines > 0:
         pieces = tuple(
-            privileged.switch_mode(c) if c.chance(switch_rate) else c.nested_piece()
+            switch_mode(c) if c.chance(switch_rate) else c.nested_piece()
             for _ in range(c.pick((2, 5, 10, 20, 40)))
         )
         body.append(control.loop(c, c.pick((1, 2, 3, 4, 6, 8, 12)), pieces))

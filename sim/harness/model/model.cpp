@@ -131,6 +131,8 @@ public:
         copy_bits(into.tag, top.stage_tag);
     }
 
+    Watch read_watch() const override { return watch_of(top, 0); }
+
     void drive_host(const HostRequest& request) override {
         top.host_halt = request.halt;
         top.host_resume = request.resume;

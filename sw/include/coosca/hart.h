@@ -32,8 +32,22 @@
     })
 #endif
 
+#ifdef CORE_METER_BASE /* A core from elsewhere may have no counters, so a device counts for it. */
+static inline unsigned long long read_meter(int counter) {
+    volatile uint32_t *halves = (volatile uint32_t *)CORE_METER_BASE + 2 * counter;
+    uint32_t high, low;
+    do high = halves[1], low = halves[0];
+    while (high != halves[1]);
+    return (uint64_t)high << 32 | low;
+}
+static inline unsigned long long read_cycles(void) { return read_meter(0); }
+static inline unsigned long long read_instructions(void) { return read_meter(1); }
+#define read_clock_cycles() read_meter(2) /* These pass even while the core's own clock is held. */
+#else
+#define read_clock_cycles() read_cycles()
 static inline unsigned long long read_cycles(void) { return read_counter(mcycle); }
 static inline unsigned long long read_instructions(void) { return read_counter(minstret); }
+#endif
 
 /* Bits of mie, and the causes of the same interrupts in mcause. */
 enum { SOFTWARE_INTERRUPT = 3, TIMER_INTERRUPT = 7, EXTERNAL_INTERRUPT = 11 };

@@ -1,0 +1,93 @@
+"""The mismatch report for a `ForeignCore`, whose hints cannot name a brick."""
+
+from coosca.isa import Cause
+from coosca.isa.base import SYSTEM
+from coosca.simulate.diagnosis.places import describe_trap
+from coosca.simulate.native import Difference, Retirement
+from coosca.simulate.report import Reporter
+
+_STORE_FAULTS = {"address", "bytes written", "store_value", "store"}
+_DECLARATIONS = {
+    Cause.MISALIGNED_LOAD: 'misaligned="allow"',
+    Cause.MISALIGNED_STORE: 'misaligned="allow"',
+}
+_NEAR = 4
+"""How many instructions back a pipeline may still hold a result."""
+
+
+class ForeignReporter(Reporter):
+    def stuck(self) -> str:
+        if self._machine.status.instructions or self._machine.status.traps:
+            return super().stuck()
+        return (
+            f"The core is stuck: it has reported no instruction in {self._machine.status.cycles:,} "
+            "cycles. Check its clock, the polarity of its reset, its memory ports and rvfi_valid. "
+            "Add --wave FILE.vcd --wave-window 0:100 to see them."
+        )
+
+    def _other_code(self, expected: Retirement, actual: Retirement) -> str:
+        if actual.pc == expected.pc and actual.instruction != expected.instruction:
+            text = super()._other_code(expected, actual)
+            ours = "look at how it fetches, and at which word it reports"
+            return text.replace("look at the bricks that fetch", ours)
+        if expected.trap and actual.pc == expected.pc and "zicsr" not in self._hart.extensions:
+            return (
+                f"This instruction traps ({describe_trap(expected)}), and a core without Zicsr "
+                "has no traps. So the fault is in the program, or in the ISA that the design "
+                f"states, which is {self._hart.isa}.{_declaration(expected)}"
+            )
+        return ""
+
+    def _hint(self, wrong: set[str], expected: Retirement, history: list[Retirement]) -> str:
+        if "pc" in wrong:
+            return self._went_astray(history)
+        if "trap" in wrong:
+            return _declaration(expected).strip()
+        if "stray write" in wrong:
+            return (
+                "As this instruction finished, or just before, the core wrote to memory, though "
+                "no store asked for that. In a pipeline, look at stores that should be flushed."
+            )
+        if wrong & _STORE_FAULTS:
+            return (
+                "That is what the core wrote on its bus for this store. If it has a cache that "
+                "holds stores back, declare Choices(write_back_cache=True)."
+            ) * (not self._machine.soc.core.hart.choices.write_back_cache)
+        if hint := super()._hint(wrong, expected, history):
+            return hint
+        if expected.instruction & 0x7F == SYSTEM:
+            return "If the core fixes some bits of this CSR, declare Choices(fixed_bits=...)."
+        return self._recent_operand(expected, history)
+
+    def _compare(self, difference: Difference, expected: Retirement) -> tuple[str, str, str]:
+        if difference.what == b"stray write":
+            return "a write to", "nowhere", hex(difference.actual)
+        if difference.what == b"bytes written":
+            return "bytes written", str(difference.expected), str(difference.actual)
+        return super()._compare(difference, expected)
+
+    def _went_astray(self, history: list[Retirement]) -> str:
+        if not history:
+            return (
+                "That is its first report. Check that `reset_address` is where the core starts, "
+                "and that rvfi_valid stays low until an instruction finishes."
+            )
+        last = history[-1]
+        if last.trap:
+            return "The core did not go to the trap handler that mtvec names."
+        return f"The core went the wrong way after `{self._text(last)}`, or reported a bubble."
+
+    def _recent_operand(self, expected: Retirement, history: list[Retirement]) -> str:
+        read = {expected.rs1 * expected.reads_rs1, expected.rs2 * expected.reads_rs2} - {0}
+        for distance, each in enumerate(reversed(history[-_NEAR:]), 1):
+            if not each.trap and each.rd in read:
+                return (
+                    f"It reads what `{self._text(each)}` wrote {distance} instruction"
+                    f"{'s' * (distance > 1)} earlier. In a pipeline, look at forwarding too."
+                )
+        return ""
+
+
+def _declaration(expected: Retirement) -> str:
+    choice = _DECLARATIONS.get(expected.cause) if expected.trap else None
+    return f" If the core makes such an access, declare Choices({choice})." if choice else ""
