@@ -49,7 +49,7 @@ machine_handler:
     lw t2, 4(s2)                                         # claim
     li t1, PLIC_BASE + 0x1000; lw a0, 0(t1)              # not pending while it is in service
     lbu a0, 2(s0); lbu a0, 2(s0)                         # the cause is shown once
-    sb zero, 1(s0); sw t2, 4(s2)
+    sw t2, 4(s2); lw a0, 0(t1)                           # and then it does not come again
 1:  sw zero, 0(s3)
     beqz s4, 2f
     li t0, -1; sd t0, 0(s4)

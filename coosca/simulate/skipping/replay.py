@@ -4,10 +4,12 @@ A model that has a `hand_over` method does that itself. For any other, all that 
 it is done again. The memory that it read is put back for the moment, and then set right.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from heapq import merge
 
 from coosca.core import Brick
+from coosca.core.memory.coherent_dma import CoherentDma
 from coosca.errors import CooscaError
 from coosca.simulate.machine import FIRST_CSR, Machine
 from coosca.simulate.skipping.journal import (
@@ -40,10 +42,11 @@ def move_device(watched: WatchedDevice, reference: Machine, hardware: Machine) -
 
     if not log.is_whole:
         raise refusal(_TOO_OFTEN)
+    place = partial(_store, hardware) if hardware.soc.core.find(CoherentDma) else hardware.load
     for offset, size, is_write, value, transfers in log.entries:
         for transfer in reversed(transfers):  # so that the first read of a place wins
             if transfer.data:
-                hardware.load(transfer.address, transfer.data)
+                place(transfer.address, transfer.data)
         if is_write:
             port.write(offset, size, value)
         elif (found := port.read(offset, size)) != value:
@@ -52,8 +55,7 @@ def move_device(watched: WatchedDevice, reference: Machine, hardware: Machine) -
                 f"replayed, where its model gave {value:#x}"
             )
         port.wait()
-    for address, size in _places(each for entry in log.entries for each in entry.transfers):
-        hardware.call.copy_ram(reference.handle, address, size)
+    _set_right((each for entry in log.entries for each in entry.transfers), reference, place)
 
 
 def move_units(journal: Journal, reference: Machine, hardware: Machine) -> None:
@@ -72,12 +74,12 @@ def move_units(journal: Journal, reference: Machine, hardware: Machine) -> None:
             continue
         for transfer in entry.transfers:
             if transfer.data:
-                require(hardware.write_memory(transfer.address, transfer.data), "write to RAM")
+                _store(hardware, transfer.address, transfer.data)
         port.execute_word(entry.instruction, entry.word, entry.sources)
         transfers += entry.transfers
-    for address, size in _places(transfers):
-        data = reference.read_memory(address, size)
-        require(data and hardware.write_memory(address, data), "write to RAM")
+    if transfers:
+        _set_right(transfers, reference, partial(_store, hardware))
+        hardware.call.fence_code()
     for brick in stateful:
         if hand_over := getattr(brick, "hand_over", None):
             with showing_user_lines():
@@ -109,5 +111,14 @@ def _checked_log(journal: Journal, brick: Brick, hardware: Machine) -> list[Exec
     return log.entries
 
 
-def _places(transfers: Iterable[Transfer]) -> set[tuple[int, int]]:
-    return {(each.address, each.size) for each in transfers}
+def _store(hardware: Machine, address: int, data: bytes) -> None:
+    """Through the core, and so through its data cache."""
+    require(hardware.write_memory(address, data), "write to RAM")
+
+
+def _set_right(
+    transfers: Iterable[Transfer], reference: Machine, place: Callable[[int, bytes], None]
+) -> None:
+    for address, size in sorted({(each.address, each.size) for each in transfers}):
+        if data := reference.read_memory(address, size):
+            place(address, data)

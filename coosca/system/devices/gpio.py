@@ -1,11 +1,13 @@
 """General-purpose pins, for a board's LEDs and buttons."""
 
+from typing import Any
+
 from amaranth import Module
 from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import In, Member, Out
 
 from coosca.errors import DesignError
-from coosca.system.device import Device
+from coosca.system.device import Device, DeviceModel
 from coosca.system.register import Register
 
 
@@ -31,3 +33,25 @@ class Gpio(Device):
     def build(self, m: Module) -> None:
         m.d.comb += self.pins.output.eq(self.output.value)
         m.submodules.synchronizer = FFSynchronizer(self.pins.input, self.input.value)
+
+    def model(self) -> DeviceModel:
+        return _Model(self.output.bits)
+
+
+class _Model:
+    """No button is ever pressed."""
+
+    interrupt = False
+
+    def __init__(self, outputs: int) -> None:
+        self._pins, self._output = (1 << outputs) - 1, 0
+
+    def read(self, offset: int, size: int) -> int:
+        return self._output >> 8 * offset
+
+    def write(self, offset: int, size: int, value: int) -> None:
+        lanes = (1 << 8 * size) - 1 << 8 * offset & self._pins
+        self._output = self._output & ~lanes | value << 8 * offset & lanes
+
+    def hand_over(self, hardware: Any) -> None:
+        hardware.write(0, 4, self._output)
