@@ -113,7 +113,7 @@ def test_a_unit_that_is_used_too_often_needs_a_hand_over(design, program, monkey
     plus = ".insn r 0x0b, 0, 0, a0, x0, x0;"
     assert run(soc, program(soc, f"{plus * 9} {TALLY} end: {TALLY} exit"), skip="end").status == 1
     built = program(soc, f"{TALLY * 9} end: {TALLY} exit")
-    with pytest.raises(CooscaError, match="the brick Tally, more than .* `hand_over`"):
+    with pytest.raises(CooscaError, match=r"the brick Tally, more than .* `hand_over`"):
         run(soc, built, skip="end")
 
     def hand_over(self, hardware):
