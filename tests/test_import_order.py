@@ -11,7 +11,7 @@ import coosca
 PACKAGE = Path(coosca.__file__).parent
 ORDER = [
     *("errors", "tools", "netlist", "isa", "pipeline", "bus", "core", "system", "foreign", "tops"),
-    *("export", "software", "integration", "simulate", "testing", "verify", "boards", "synthesize"),
+    *("export", "software", "integration", "simulate", "debian", "testing", "verify", "boards", "synthesize"),
     *("neural", "measure", "sandbox", "teach", "server", "cli"),
 ]
 

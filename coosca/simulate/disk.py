@@ -41,7 +41,7 @@ _OTHER_FORMATS = {
 }
 
 
-def check_disk(soc: SoC, image: str | os.PathLike | None, *, write: bool) -> None:
+def check_disk(soc: SoC, image: "Image | None", *, write: bool) -> None:
     """The quick checks, for before a model is built."""
     if image is None:
         if write:
@@ -51,7 +51,8 @@ def check_disk(soc: SoC, image: str | os.PathLike | None, *, write: bool) -> Non
         raise CooscaError(
             "This design has no disk. Use --design virt, or add VirtioBlock() to its devices."
         )
-    check_image(Path(image))
+    if not isinstance(image, Disk):
+        check_image(Path(image))
 
 
 def check_image(path: Path) -> None:
@@ -113,6 +114,15 @@ class Disk:
         why = "the program did not exit" if is_in_place else "the image was replaced meanwhile"
         say(f"coosca: {why}, so {self.path} is left alone. The run's disk is saved as {aside}.")
 
+    def write_in_place(self) -> None:
+        """For an image that is thrown away if this is interrupted."""
+        with self.path.open("r+b") as file:
+            self._put_changes(file.fileno())
+
+    def _put_changes(self, file: int) -> None:
+        if number := native.harness().save_disk_changes(self.handle, file):
+            raise OSError(number, os.strerror(number))
+
     def _is_as_it_was(self, now: os.stat_result) -> bool:
         old = self._status
         same_content = (now.st_size, now.st_mtime_ns) == (old.st_size, old.st_mtime_ns)
@@ -125,8 +135,7 @@ class Disk:
                     os.chmod(draft, stat.S_IMODE(self._status.st_mode))
                 with draft.open("r+b", buffering=0) as copy:
                     copy_sparsely(self._file, copy.fileno())
-                    if number := native.harness().save_disk_changes(self.handle, copy.fileno()):
-                        raise OSError(number, os.strerror(number))
+                    self._put_changes(copy.fileno())
                     os.fsync(copy.fileno())
             except OSError as error:
                 raise CooscaError(
@@ -134,9 +143,17 @@ class Disk:
                 ) from error
 
 
+Image = str | os.PathLike | Disk
+
+
 @contextmanager
-def open_disk(path: Path, *, write: bool) -> Iterator[Disk]:
-    """With `write`, what the run wrote is saved as the block ends, however it ends."""
+def open_disk(image: Image, *, write: bool) -> Iterator[Disk]:
+    """With `write`, what the run wrote is saved as the block ends, however it ends. A disk that
+    is open already is left to whoever opened it."""
+    if isinstance(image, Disk):
+        yield image
+        return
+    path = Path(image)
     with path.open("rb") as file:
         if write:
             _claim(path, file.fileno())

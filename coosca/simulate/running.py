@@ -11,7 +11,7 @@ from typing import Any, Literal
 from coosca.errors import CooscaError, suggest
 from coosca.isa import CSR_NAMES
 from coosca.simulate.console import Console
-from coosca.simulate.disk import check_disk, open_disk
+from coosca.simulate.disk import Image, check_disk, open_disk
 from coosca.simulate.machine import Machine
 from coosca.simulate.model import Model, build_model
 from coosca.simulate.native import NEVER
@@ -34,7 +34,7 @@ def run(
     *,
     arguments: Sequence[str] = (),
     files: File | None = None,
-    disk: File | None = None,
+    disk: Image | None = None,
     write_disk: bool = False,
     simulator: Simulator = "verilator",
     check: bool = True,
@@ -76,7 +76,7 @@ def run(
         # Entered before the machine, so that these files are closed before they are renamed.
         wave_draft = stack.enter_context(replacing(Path(wave), kinds.WAVE)) if wave else None
         trace_draft = stack.enter_context(replacing(Path(trace), kinds.TRACE)) if trace else None
-        image = stack.enter_context(open_disk(Path(disk), write=write_disk)) if disk else None
+        image = stack.enter_context(open_disk(disk, write=write_disk)) if disk else None
         machine = stack.enter_context(closing(Machine(soc, model, check=check, skips=bool(goal))))
         if image:
             machine.call.insert_disk(image.handle)

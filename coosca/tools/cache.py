@@ -102,7 +102,8 @@ def size_of(folder: Path) -> int:
     for parent, _, names in os.walk(folder):
         for name in names:
             with suppress(OSError):
-                total += Path(parent, name).lstat().st_size
+                status = Path(parent, name).lstat()
+                total += min(status.st_size, 512 * status.st_blocks)  # A disk image has holes.
     return total
 
 

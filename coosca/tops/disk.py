@@ -1,6 +1,6 @@
 """The ports by which the harness plays the disk's storage, and hears of coherent DMA."""
 
-from amaranth import Module, Signal
+from amaranth import Module, Mux, Signal, Value
 
 from coosca.netlist.ports import PortList
 from coosca.system import VirtioBlock
@@ -38,3 +38,13 @@ def expose_coherent_dma(m: Module, circuit: SoCCircuit, ports: PortList) -> None
     ports.output(m, "dma_write", bus.valid & bus.ready & bus.write if bus else 0, 1)
     for name, width in _DMA_WRITE.items():
         ports.output(m, f"dma_{name}", getattr(bus, name) if bus else 0, width)
+    ports.output(m, "dma_after", _unreported(m, circuit) if bus else 0, 8)
+
+
+def _unreported(m: Module, circuit: SoCCircuit) -> Value:
+    """How many instructions have committed, this cycle's too, with no report in an earlier one."""
+    core, earlier = circuit.core, Signal(8, name="unreported")
+    count = earlier + core.stage_leaving[circuit.soc.core.commit.index]
+    # The host's instructions are never reported.
+    m.d.sync += earlier.eq(Mux(core.host.halted, 0, count - core.retire.valid))
+    return count

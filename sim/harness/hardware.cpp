@@ -79,8 +79,8 @@ void Hardware::tick() {
     serve_ram();
     if (pins.disk_valid) storage.serve(pins, xlen / 8);
     if (pins.dma_write && lock_step)
-        lock_step->device_wrote_to_cache(pins.dma_address & -uint64_t{xlen / 8},
-                                         pins.dma_write_data, pins.dma_mask, counts.cycles);
+        lock_step->coherent_writes.add(pins.dma_address & -uint64_t{xlen / 8}, pins.dma_write_data,
+                                       pins.dma_mask, pins.dma_after);
     serve_console();
     if (finished()) return;  // The core runs on only so that the host can read its memory.
     if (!pins.host_halted) count_cycle();

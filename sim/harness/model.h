@@ -31,7 +31,7 @@ struct Pins {
     bool exit_valid = false, sleeping = false, idle = false, timer_armed = false;
     uint64_t disk_write_data = 0, dma_write_data = 0;
     uint32_t disk_sector = 0, dma_address = 0;
-    uint8_t disk_word = 0, dma_mask = 0;
+    uint8_t disk_word = 0, dma_mask = 0, dma_after = 0;
     bool disk_valid = false, disk_write = false, dma_write = false;
     bool retire_valid = false, host_halted = false;
     bool assertion_failed = false;  // an Assert in the design, or a clash of ranks

@@ -42,7 +42,7 @@ public:
     const std::vector<Difference>& differences() const;
     // What the reference did in the last check() or step().
     const Retirement& expected() const;
-    void end_reservation();  // as a device's write to the reserved word does
+    void end_reservation(uint64_t address);  // if it is of that word, which a device has written
 
     // Alone. A step is an instruction or a trap, and takes one cycle.
     Stop run(uint64_t steps);

@@ -9,12 +9,25 @@
 #include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/reboot.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
 
-#define COMMAND "/coosca/command"
-#define PIPED "/coosca/piped" /* it exists when coosca's input is not a terminal */
+#ifdef ROOT_IS_ON_DISK /* Debian, after sw/debian/init */
+#define OURS "/run/coosca"
+#define SHELL "bash"
+#define SETTINGS \
+    "PATH=" OURS "/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/root", "TERM=xterm", \
+        "USER=root", "LANG=C.UTF-8"
+#else
+#define OURS "/coosca"
+#define SHELL "sh"
+#define SETTINGS "PATH=/bin:/sbin:/usr/bin:/usr/sbin:/root"
+#endif
+
+#define COMMAND OURS "/command"
+#define PIPED OURS "/piped" /* it exists when coosca's input is not a terminal */
 #define CTRL_D 4
 #define READY "\5" /* coosca holds back the input until it sees this */
 
@@ -58,22 +71,44 @@ static void read_through_pipe(void) {
 }
 
 static pid_t start_shell(void) {
-    char *environment[] = {"HOME=/root", "PATH=/bin:/sbin:/usr/bin:/usr/sbin:/root", NULL};
-    char *arguments[] = {"sh", exists(COMMAND) ? COMMAND : NULL, NULL};
+    char *environment[] = {"HOME=/root", SETTINGS, NULL};
+    char *arguments[] = {SHELL, exists(COMMAND) ? COMMAND : NULL, NULL};
     set_up_terminal();
     print(READY);
     if (exists(PIPED)) read_through_pipe();
     pid_t shell = vfork();
     if (shell) return shell;
     if (!exists(PIPED)) take_terminal();
-    execve("/bin/sh", arguments, environment);
-    print("init: cannot run /bin/sh\n");
+    execve("/bin/" SHELL, arguments, environment);
+    print("init: cannot run /bin/" SHELL "\n");
     _exit(127);
 }
+
+#ifdef ROOT_IS_ON_DISK
+/* Other processes get a second to save their work. */
+static void leave_disk_clean(void) {
+    kill(-1, SIGHUP);
+    kill(-1, SIGTERM);
+    for (int naps = 0; naps < 20; naps++) {
+        pid_t ended;
+        while ((ended = waitpid(-1, NULL, WNOHANG)) > 0) {}
+        if (ended < 0) break;
+        usleep(50000);
+    }
+    kill(-1, SIGKILL);
+    while (wait(NULL) > 0) {}
+    utimensat(AT_FDCWD, "/", NULL, 0); /* The next boot sets its clock by this. */
+    sync();
+    mount(NULL, "/", NULL, MS_REMOUNT | MS_RDONLY, NULL);
+}
+#endif
 
 static void finish(int status) {
     /* The shell took the terminal with it when it left, so open it again. */
     tcdrain(open("/dev/console", O_RDWR));
+#ifdef ROOT_IS_ON_DISK
+    leave_disk_clean();
+#endif
     int memory = open("/dev/mem", O_RDWR | O_SYNC);
     volatile uint32_t *finisher = mmap(NULL, 4096, PROT_WRITE, MAP_SHARED, memory, FINISHER_BASE);
     if (finisher != MAP_FAILED) {
@@ -93,8 +128,10 @@ static void shut_down(int number) {
 int main(void) {
     signal(SIGUSR1, shut_down); /* from halt */
     signal(SIGUSR2, shut_down); /* from poweroff */
+#ifndef ROOT_IS_ON_DISK
     mount("proc", "/proc", "proc", 0, NULL);
     mount("dev", "/dev", "devtmpfs", 0, NULL);
+#endif
     chdir("/root");
 
     int status = 0;

@@ -4,9 +4,10 @@ import os
 import stat
 import struct
 import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from coosca.errors import CooscaError
 from coosca.software.boot import KERNEL_OFFSET, Boot, flat_image, lay_out
@@ -35,22 +36,31 @@ class LinuxBoot(Boot):
     hide_marker: bool = True
 
 
-def check_runs_linux(platform: Platform) -> None:
+def linux_needs(platform: Platform, smallest_ram: int = SMALLEST_RAM) -> dict[str, bool]:
+    """Each thing that Linux needs, and whether the platform has it."""
     hart = platform.hart
-    needs = {
+    return {
         "64-bit registers": hart.xlen == 64,
         **{f"the {name.upper()} extension": name in hart.extensions for name in "mac"},
         "supervisor mode": "s" in hart.modes,
         "Sv39 address translation": hart.paging == "sv39",
-        **{f"a {name.upper()}": platform.region(name) for name in ("clint", "plic", "uart")},
-        "a finisher": platform.region("finisher"),
-        f"{SMALLEST_RAM >> 20} MiB of RAM": platform.ram.size >= SMALLEST_RAM,
+        **{f"a {name.upper()}": bool(platform.region(name)) for name in ("clint", "plic", "uart")},
+        "a finisher": bool(platform.region("finisher")),
+        f"{smallest_ram >> 20} MiB of RAM": platform.ram.size >= smallest_ram,
     }
-    if lacking := [need for need, met in needs.items() if not met]:
+
+
+def check_runs_linux(platform: Platform) -> None:
+    if lacking := [need for need, met in linux_needs(platform).items() if not met]:
         raise CooscaError(
             f"This design cannot run Linux. It lacks {', '.join(lacking)}. "
             "The design `standard` has all that Linux needs."
         )
+
+
+def check_kernel_arguments(arguments: str) -> None:
+    if len(arguments.encode()) > _LONGEST_KERNEL_ARGUMENTS:
+        raise CooscaError(f"The kernel's arguments are over {_LONGEST_KERNEL_ARGUMENTS} bytes.")
 
 
 def linux_boot(
@@ -70,32 +80,44 @@ def linux_boot(
     input. `flags` are for compiling the C files in `add`."""
     platform = soc.platform
     check_runs_linux(platform)
-    if len(kernel_arguments.encode()) > _LONGEST_KERNEL_ARGUMENTS:
-        raise CooscaError(f"The kernel's arguments are over {_LONGEST_KERNEL_ARGUMENTS} bytes.")
+    check_kernel_arguments(kernel_arguments)
     given = {"firmware": firmware, "kernel": kernel, "initramfs": initramfs}
     # Every quick refusal comes before the first slow build.
     contents = {part: read_file(path) for part, path in given.items() if path}
-    address = platform.ram.base + KERNEL_OFFSET
-    own_kernel = _kernel_image(contents["kernel"], kernel, address) if kernel else None
+    if kernel:
+        _kernel_image(contents["kernel"], kernel, platform.ram.base + KERNEL_OFFSET)
     require_packages(part for part, path in given.items() if not path)
-    archive = Archive(limit=platform.ram.size // 3)
-    archive.add_console()
-    headers = f"-isystem{generated_headers(platform)}"
-    archive.add_users_files(add, platform.hart, [headers, *flags])
+    archive = start_archive(platform, add, flags)
 
-    # Given no speed, Linux would drop a board's serial line to 9600 baud.
-    arguments = [f"console=ttyS0,{BAUD}", *(["quiet"] if command is not None else [])]
-    arguments += ["panic=-1"]  # Otherwise a panic spins, and the run never ends.
     # A user's own files keep their own init, unless there is a command to run.
     uses_our_init = command is not None or not initramfs
     if uses_our_init:
-        _add_init(archive, platform, command, terminal)
-        arguments += ["rdinit=/coosca/init"]
+        add_init(archive, platform, command, terminal)
+        kernel_arguments = f"rdinit=/coosca/init {kernel_arguments}"
     if not initramfs:
         archive.add_busybox()
     theirs = contents.get("initramfs", b"")
     # The kernel unpacks one archive after another, each at a multiple of four.
     files = theirs + bytes(-len(theirs) % 4) + archive.finish()
+    kernel = kernel or build_kernel() / "Image"
+    boot = assemble_boot(soc, kernel, firmware, files, kernel_arguments, quiet=command is not None)
+    return boot if uses_our_init else replace(boot, input_after=b"")
+
+
+def assemble_boot(
+    soc: SoC,
+    kernel: Path,
+    firmware: Path | None,
+    files: bytes,
+    kernel_arguments: str,
+    *,
+    quiet: bool,
+    chosen: Mapping[str, Any] | None = None,
+) -> LinuxBoot:
+    """Lays out a kernel whose `files` run our init. `chosen` adds to that node of the tree."""
+    # Given no speed, Linux would drop a board's serial line to 9600 baud.
+    arguments = [f"console=ttyS0,{BAUD}", *(["quiet"] if quiet else [])]
+    arguments += ["panic=-1"]  # Otherwise a panic spins, and the run never ends.
 
     def device_tree(place: range) -> bytes:
         return soc.device_tree(
@@ -103,22 +125,36 @@ def linux_boot(
                 "bootargs": " ".join([*arguments, kernel_arguments]).strip(),
                 "linux,initrd-start": place.start.to_bytes(8, "big"),
                 "linux,initrd-end": place.stop.to_bytes(8, "big"),
+                **(chosen or {}),
             }
         )
 
-    image, size, entry = own_kernel or _built_kernel(address)
-    quiet = command is not None
+    address = soc.platform.ram.base + KERNEL_OFFSET
+    image, size, entry = _kernel_image(read_file(kernel), kernel, address)
     boot = lay_out(
-        platform, firmware, entry, address + size, device_tree, initramfs=files, quiet=quiet
+        soc.platform, firmware, entry, address + size, device_tree, initramfs=files, quiet=quiet
     )
     # A kernel that is not Linux will never run our init.
-    waits = uses_our_init and b"Linux version" in image
-    images = {**boot.images, address: image}
-    return LinuxBoot(images, boot.start, boot.registers, _READY if waits else b"")
+    marker = _READY if b"Linux version" in image else b""
+    return LinuxBoot({**boot.images, address: image}, boot.start, boot.registers, marker)
 
 
-def _add_init(archive: Archive, platform: Platform, command: str | None, terminal: bool) -> None:
-    flags = [f"-isystem{generated_headers(platform)}", "-Wall", "-Wextra"]
+def start_archive(platform: Platform, add: Sequence[Path], flags: Sequence[str]) -> Archive:
+    """An initramfs with a console, and the user's files."""
+    archive = Archive(limit=platform.ram.size // 3)
+    archive.add_console()
+    archive.add_users_files(add, platform.hart, [f"-isystem{generated_headers(platform)}", *flags])
+    return archive
+
+
+def add_init(
+    archive: Archive,
+    platform: Platform,
+    command: str | None,
+    terminal: bool,
+    flags: Sequence[str] = (),
+) -> None:
+    flags = [f"-isystem{generated_headers(platform)}", "-Wall", "-Wextra", *flags]
     init = compile_for_linux(shipped("sw", "linux", "init.c"), platform.hart, flags)
     archive.add_folder("coosca")
     archive.add_program("coosca/init", init)
@@ -127,11 +163,6 @@ def _add_init(archive: Archive, platform: Platform, command: str | None, termina
         archive.add("coosca/command", stat.S_IFREG | 0o644, os.fsencode(command) + b"\n")
     if not terminal:
         archive.add("coosca/piped", stat.S_IFREG | 0o644)
-
-
-def _built_kernel(address: int) -> tuple[bytes, int, int]:
-    path = build_kernel() / "Image"
-    return _kernel_image(read_file(path), path, address)
 
 
 def _kernel_image(image: bytes, path: Path, address: int) -> tuple[bytes, int, int]:

@@ -96,6 +96,7 @@ public:
         pins.dma_write = top.dma_write;
         if (pins.dma_write) {
             pins.dma_address = top.dma_address;
+            pins.dma_after = top.dma_after;
             pins.dma_mask = top.dma_mask;
             pins.dma_write_data = top.dma_write_data;
         }
