@@ -1,7 +1,7 @@
 """Makes Debian's disk. Its own dpkg installs each package, running on the reference."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from coosca.debian.deb import files_of, uncompressed
@@ -40,11 +40,12 @@ def base_disk(mirror: Mirror) -> Path:
         archive = mirror.archive
         wanted = [each for each in archive.packages.values() if each["Essential"] == "yes"]
         packages = resolve([*wanted, *(find(n, archive) for n in _BESIDE_THE_ESSENTIAL)], archive)
-        _unpack(folder / "disk.img", mirror.download(packages), mirror.date)
+        debs = mirror.download(packages)
+        _unpack(folder / "disk.img", debs.values(), mirror.date)
         # These are all unpacked already, so only the users and groups must come first.
         first = [each for each in packages if each.name == "base-passwd"]
         rounds = [first, [each for each in packages if each not in first]]
-        _install(folder / "disk.img", rounds, mirror)
+        _install(folder / "disk.img", rounds, debs, mirror)
 
     key = _VERSION, RELEASE, mirror.keys, _BESIDE_THE_ESSENTIAL, _INSTALLER
     return cached("debian-disk", key, build) / "disk.img"
@@ -67,7 +68,7 @@ def with_packages(disk: Path | None, names: Sequence[str], mirror: Mirror) -> Pa
         with start.open("rb") as source, (folder / "disk.img").open("wb") as copy:
             copy_sparsely(source.fileno(), copy.fileno())
         if packages:
-            _install(folder / "disk.img", in_rounds(packages), mirror)
+            _install(folder / "disk.img", in_rounds(packages), mirror.download(packages), mirror)
 
     origin = identity(disk) if disk else _BESIDE_THE_ESSENTIAL
     key = _VERSION, RELEASE, mirror.keys, origin, lacking, _INSTALLER
@@ -96,7 +97,7 @@ def _check_room(packages: Sequence[Package], disk: Path) -> None:
         )
 
 
-def _unpack(disk: Path, debs: Sequence[Path], time: int) -> None:
+def _unpack(disk: Path, debs: Iterable[Path], time: int) -> None:
     """Enough of a system for dpkg to run in."""
     with working("Unpacking Debian's base system"), disk.open("wb") as file:
         writer = Ext4Writer(file, groups=DISK_BYTES // GROUP_BYTES, time=time)
@@ -116,20 +117,20 @@ def _unpack(disk: Path, debs: Sequence[Path], time: int) -> None:
         writer.finish()
 
 
-def _install(disk: Path, rounds: Sequence[Sequence[Package]], mirror: Mirror) -> None:
+def _install(
+    disk: Path, rounds: Sequence[Sequence[Package]], debs: Mapping[Package, Path], mirror: Mirror
+) -> None:
     """The packages lie in a second file system, past the disk's end, for as long as it takes."""
-    packages = [package for each in rounds for package in each]
-    debs, starter = iter(mirror.download(packages)), fetch_starter(mirror)
-    size = disk.stat().st_size
+    starter, size = fetch_starter(mirror), disk.stat().st_size
     offset = size + -size % GROUP_BYTES
-    with working(f"Installing {len(packages)} packages, with Debian's dpkg on the reference"):
+    with working(f"Installing {len(debs)} packages, with Debian's dpkg on the reference"):
         with disk.open("r+b") as file:
             # Only what is written takes room, so it can be as large as the disk.
             writer = Ext4Writer(file, groups=offset // GROUP_BYTES, time=mirror.date, offset=offset)
             for n, each in enumerate(rounds):
                 for place, package in enumerate(each):
                     name = f"{n:04}/{place:04}-{package.name}.deb"
-                    writer.add_file(name, uncompressed(next(debs)))
+                    writer.add_file(name, uncompressed(debs[package]))
             writer.add_file("install", _INSTALLER.read_bytes(), 0o755)
             writer.finish()
         _run_installer(disk, starter, offset)

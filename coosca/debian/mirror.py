@@ -76,15 +76,14 @@ class Mirror:
         """When the release was signed, in seconds since 1970."""
         return int(parsedate_to_datetime(field(self._release, "Date")).timestamp())
 
-    def download(self, packages: Sequence[Package]) -> list[Path]:
+    def download(self, packages: Sequence[Package]) -> dict[Package, Path]:
         """The .deb file of each, in the cache."""
-        total, files = sum(int(package["Size"]) for package in packages), []
-        with progress(f"Fetching {len(packages)} packages, {total / 1e6:.0f} MB", total) as advance:
-            for each in packages:
-                files.append(
-                    self._file(each["Filename"], int(each["Size"]), each["SHA256"], advance)
-                )
-        return files
+        total = sum(int(package["Size"]) for package in packages)
+        with progress(f"Fetching {len(packages)} packages, {total / 1e6:.1f} MB", total) as advance:
+            return {
+                each: self._file(each["Filename"], int(each["Size"]), each["SHA256"], advance)
+                for each in packages
+            }
 
     @cached_property
     def _release(self) -> str:

@@ -37,7 +37,7 @@ def fetch_starter(mirror: Mirror) -> Path:
         debs = mirror.download([find("opensbi", archive), find("busybox-static", archive), kernel])
         modules: dict[str, bytes] = {}
         with working("Unpacking Debian's kernel"):
-            for member, read in (each for deb in debs for each in files_of(deb)):
+            for member, read in (each for deb in debs.values() for each in files_of(deb)):
                 if member.isfile() and member.name.endswith(".ko.xz"):
                     modules[_module_name(PurePosixPath(member.name).name)] = read()
                 for name, pattern in _WANTED.items():
@@ -66,7 +66,7 @@ def boot_from_disk(
     flags: Sequence[str] = (),
 ) -> LinuxBoot:
     """A user's own kernel gets none of Debian's modules."""
-    archive = start_archive(soc.platform, add, flags)
+    archive = start_archive(soc.platform, soc.platform.hart, add, flags)
     add_init(archive, soc.platform, command, terminal, ["-DROOT_IS_ON_DISK"])
     archive.add_folder("coosca/bin")
     for name in _COMMANDS_THAT_END_THE_RUN:

@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from coosca.errors import CooscaError
+from coosca.isa import Hart
 from coosca.software.boot import KERNEL_OFFSET, Boot, flat_image, lay_out
 from coosca.software.build import generated_headers
 from coosca.software.elf import LARGEST_FILE, MAGIC, parse_elf, read_file
 from coosca.software.linux.initramfs import Archive
 from coosca.software.linux.kernel import build_kernel
 from coosca.software.linux.packages import require_packages
-from coosca.software.linux.userland import compile_for_linux
+from coosca.software.linux.userland import compile_for_linux, without_floats
 from coosca.software.raw_code import check_is_code
 from coosca.system import Platform, SoC
 from coosca.system.devices.uart import BAUD
@@ -87,7 +88,7 @@ def linux_boot(
     if kernel:
         _kernel_image(contents["kernel"], kernel, platform.ram.base + KERNEL_OFFSET)
     require_packages(part for part, path in given.items() if not path)
-    archive = start_archive(platform, add, flags)
+    archive = start_archive(platform, without_floats(platform.hart), add, flags)
 
     # A user's own files keep their own init, unless there is a command to run.
     uses_our_init = command is not None or not initramfs
@@ -139,11 +140,13 @@ def assemble_boot(
     return LinuxBoot({**boot.images, address: image}, boot.start, boot.registers, marker)
 
 
-def start_archive(platform: Platform, add: Sequence[Path], flags: Sequence[str]) -> Archive:
-    """An initramfs with a console, and the user's files."""
+def start_archive(
+    platform: Platform, hart: Hart, add: Sequence[Path], flags: Sequence[str]
+) -> Archive:
+    """An initramfs with a console, and the user's files. C is compiled for `hart`."""
     archive = Archive(limit=platform.ram.size // 3)
     archive.add_console()
-    archive.add_users_files(add, platform.hart, [f"-isystem{generated_headers(platform)}", *flags])
+    archive.add_users_files(add, hart, [f"-isystem{generated_headers(platform)}", *flags])
     return archive
 
 
@@ -155,7 +158,7 @@ def add_init(
     flags: Sequence[str] = (),
 ) -> None:
     flags = [f"-isystem{generated_headers(platform)}", "-Wall", "-Wextra", *flags]
-    init = compile_for_linux(shipped("sw", "linux", "init.c"), platform.hart, flags)
+    init = compile_for_linux(shipped("sw", "linux", "init.c"), without_floats(platform.hart), flags)
     archive.add_folder("coosca")
     archive.add_program("coosca/init", init)
     if command is not None:

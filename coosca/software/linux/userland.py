@@ -1,8 +1,9 @@
-"""Programs for Linux: BusyBox and users' own C. Debian's binaries would need an FPU."""
+"""Static programs for Linux: BusyBox and users' own C."""
 
 import platform
 import shlex
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,7 +14,6 @@ from coosca.software.objects import compile_cached
 from coosca.software.toolchain import Flags, Toolchain, stamp, zig_path
 from coosca.tools import ToolError, cached, decode, run_tool, say, scratch_folder, shipped, working
 
-_TARGET = ["-target", "riscv64-linux-musl", "-mcpu=generic_rv64+m+a+c", "-mabi=lp64"]
 _HEADER_FOLDERS = ("riscv64-linux-musl", "generic-musl", "riscv-linux-any", "any-linux-any")
 
 
@@ -26,6 +26,16 @@ class LinuxToolchain(Toolchain):
     @property
     def triple(self) -> str:
         return "riscv64-linux-musl"
+
+
+def without_floats(hart: Hart) -> Hart:
+    """The small kernel does not let programs use the floating-point registers."""
+    return replace(hart, extensions=hart.extensions - {"f", "d"})
+
+
+def _target(hart: Hart) -> list[str]:
+    features = "".join(f"+{letter}" for letter in "mafdc" if letter in hart.extensions)
+    return ["-target", "riscv64-linux-musl", f"-mcpu=generic_rv64{features}", f"-mabi={hart.abi}"]
 
 
 def _zig_environment() -> dict[str, str]:
@@ -41,7 +51,7 @@ def compile_for_linux(source: Path, hart: Hart, flags: Flags = ()) -> bytes:
 
     def link(folder: Path) -> None:
         # With the flags of BusyBox, and away from Zig's own folder, or it builds musl again.
-        command: Flags = [zig_path(), "cc", *_TARGET, "-Os", "-static", "-s", built.path]
+        command: Flags = [zig_path(), "cc", *_target(hart), "-Os", "-static", "-s", built.path]
         try:
             with working(f"Building {source.name} for Linux"):
                 run_tool([*command, "-o", "program"], cwd=folder, environment=_zig_environment())
@@ -135,7 +145,7 @@ for flag; do
         *) set -- "$@" "$flag" ;;
     esac
 done
-exec {zig} cc {shlex.join(_TARGET)} -s "$@"
+exec {zig} cc {shlex.join(_target(toolchain.hart))} -s "$@"
 """,
         "LD": f'exec {zig} ld.lld "$@"\n',
         "AR": f'exec {zig} ar "$@"\n',
