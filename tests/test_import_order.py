@@ -11,8 +11,8 @@ import coosca
 PACKAGE = Path(coosca.__file__).parent
 ORDER = [
     *("errors", "tools", "netlist", "isa", "pipeline", "bus", "core", "system", "foreign", "tops"),
-    *("export", "software", "integration", "simulate", "debian", "testing", "verify", "boards", "synthesize"),
-    *("neural", "measure", "sandbox", "teach", "server", "cli"),
+    *("export", "software", "integration", "simulate", "debian", "testing", "verify", "boards"),
+    *("synthesize", "neural", "measure", "sandbox", "teach", "server", "cli"),
 ]
 
 

@@ -2,6 +2,7 @@
 // Each has its place among the instructions, so a stale value in a cache is a mismatch.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 
 #include "../reference/reference.h"
@@ -15,13 +16,10 @@ public:
         writes.push_back({address, word, checked + instructions, mask});
     }
 
-    // Call it before each check.
+    // Call it before each check of the lane that has the loads and stores.
     void catch_up(reference::Reference& reference, const reference::Retirement& actual) {
-        const bool is_atomic = (actual.instruction & 0x7f) == 0x2f;
-        for (; !writes.empty() && writes.front().after <= checked; pass_on_oldest(reference)) {
-            const bool may_be_earlier = checked < writes.front().after + UNDER_WAY && !is_atomic;
-            if (may_be_earlier && !has_seen_a_write(reference, actual)) break;
-        }
+        while (!writes.empty() && writes.front().after <= checked && is_due(reference, actual))
+            pass_on_oldest(reference);
         checked++;
     }
 
@@ -30,14 +28,24 @@ public:
     }
 
 private:
-    // So many instructions may have reached memory before the write, and commit after it. An
-    // atomic one cannot, as it keeps devices out.
+    // So many loads may have read the cache before the write, and commit after it.
     static constexpr unsigned UNDER_WAY = 2;
 
     struct Write {
         uint64_t address, word, after;
         unsigned mask;
     };
+
+    // Stores and atomic instructions use the cache as they commit, so they come after the write.
+    bool is_due(const reference::Reference& reference, const reference::Retirement& actual) const {
+        const bool is_atomic = (actual.instruction & 0x7f) == 0x2f;
+        const auto is_overwritten = [&](const Write& write) {
+            return actual.store && write.address / 8 == actual.address / 8;
+        };
+        return checked >= writes.front().after + UNDER_WAY || is_atomic ||
+               std::any_of(writes.begin(), writes.end(), is_overwritten) ||
+               has_seen_a_write(reference, actual);
+    }
 
     static bool has_seen_a_write(const reference::Reference& reference,
                                  const reference::Retirement& actual) {
@@ -53,7 +61,7 @@ private:
             const uint8_t byte = write.word >> 8 * lane & 0xff;
             if (write.mask >> lane & 1) reference.write_physical(write.address + lane, &byte, 1);
         }
-        reference.end_reservation(write.address);
+        reference.end_reservation_of(write.address);
         writes.pop_front();
     }
 

@@ -129,6 +129,7 @@ void Hardware::count_cycle() {
 
 void Hardware::retire() {
     model->read_retirement(actual);
+    if (lock_step) lock_step->coherent_writes.catch_up(lock_step->reference, actual);
     actual.virtual_address = actual.address;
     counts.pc = actual.pc;
     idle_cycles = 0;

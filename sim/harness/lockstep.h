@@ -14,7 +14,6 @@ public:
     explicit LockStep(reference::Reference&& under_way) : reference(std::move(under_way)) {}
 
     bool check(const reference::Retirement& actual, uint64_t cycle) {
-        coherent_writes.catch_up(reference, actual);
         if (!device_writes.empty()) catch_up(actual, cycle);
         return reference.check(actual);
     }

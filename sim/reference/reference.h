@@ -42,7 +42,8 @@ public:
     const std::vector<Difference>& differences() const;
     // What the reference did in the last check() or step().
     const Retirement& expected() const;
-    void end_reservation(uint64_t address);  // if it is of that word, which a device has written
+    void end_reservation();
+    void end_reservation_of(uint64_t address);  // as a device's write to that word does
 
     // Alone. A step is an instruction or a trap, and takes one cycle.
     Stop run(uint64_t steps);

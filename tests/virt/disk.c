@@ -176,6 +176,21 @@ static void no_atomic_loses_a_write(void) {
     }
 }
 
+/* Either the store or the device may win each word. Lock step must agree on which did. */
+static void stores_may_race_with_the_device(void) {
+    volatile uint32_t *words = (volatile uint32_t *)buffer;
+    for (int round = 0; round < 16; round++) {
+        const unsigned raced = roll(SECTOR / 4);
+        prepare(IN, 30, buffer, SECTOR);
+        submit();
+        for (uint32_t n = 0; used.index != available.index; n++)
+            words[raced] = n, (void)words[raced], words[raced] = ~n, (void)words[raced];
+        FENCE();
+        for (unsigned n = 0; n < SECTOR; n++)
+            CHECK(n / 4 == raced || buffer[n] == pattern(30 * SECTOR + n));
+    }
+}
+
 static void code_from_the_disk_runs(void) {
     static uint32_t code[SECTOR / 4];
     for (unsigned value = 1; value < 4; value++) {
@@ -197,6 +212,7 @@ int main(void) {
     needs_a_reset_after_a_broken_chain();
     can_be_reset_at_any_time();
     no_atomic_loses_a_write();
+    stores_may_race_with_the_device();
     code_from_the_disk_runs();
     return 0;
 }
