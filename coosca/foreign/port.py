@@ -116,12 +116,14 @@ class PrefixedPort(MemoryPort):
             )
         return found
 
+    def form_of(self, signal: str) -> re.Pattern[str]:
+        spellings = "|".join(self.spellings[signal])
+        return re.compile(rf"([io]_)?{re.escape(self.prefix)}_*({spellings})(_[io])?", re.I)
+
     def _find(self, wires: Wires, signal: str) -> Wire:
         if signal in self.names:
             return self.names[signal]
-        spellings = "|".join(self.spellings[signal])
-        form = re.compile(rf"([io]_)?{re.escape(self.prefix)}_*({spellings})(_[io])?", re.I)
-        is_input = signal in self.inputs
+        form, is_input = self.form_of(signal), signal in self.inputs
         ports = [n for n in wires.values if form.fullmatch(n) and (n in wires.inputs) == is_input]
         if len(ports) > 1:
             raise DesignError(

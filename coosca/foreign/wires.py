@@ -80,6 +80,8 @@ class Wires:
     def _port(self, wire: Wire, role: str) -> Value:
         if not isinstance(wire, str):
             raise DesignError(f"{role} needs the name of a port of {self.module}, not {wire!r}.")
+        if wire == "?":
+            raise DesignError(f'{role} is still "?". Write the name of a port of {self.module}.')
         if (name := _name(wire)) not in self.values:
             hint = suggest(name, self.values)
             raise DesignError(f"{self.module} has no port {name} for {role}. {hint}")
