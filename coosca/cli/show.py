@@ -23,7 +23,7 @@ def main(arguments: Namespace) -> int:
     facts = _facts(soc)
     print(f"{facts['design']}: {facts['isa']}, modes {facts['modes'].upper()}", end="")
     print(f", {facts['paging']}" if facts["paging"] else "")
-    print("\nPipeline\n  " + " > ".join(facts["stages"]))
+    _table("Pipeline", [(" > ".join(facts["stages"]),)] if facts["stages"] else [])
     _table(
         "Bricks",
         [

@@ -49,7 +49,16 @@ class BaseCore(ABC):
         )
 
     def with_bricks(self, *bricks: "Brick") -> "Core":
-        return self.of_bricks("with_bricks")
+        return self.of_bricks("with_bricks").with_bricks(*bricks)
+
+    def without(self, *kinds: type["Brick"]) -> "Core":
+        return self.of_bricks("without").without(*kinds)
+
+    def with_stages(self, *stages: "Stage", commit: type["Stage"] | None = None) -> "Core":
+        return self.of_bricks("with_stages").with_stages(*stages, commit=commit)
+
+    def __getitem__(self, kind: type[SomeBrick]) -> SomeBrick:
+        return self.of_bricks(f"core[{kind.__name__}]")[kind]
 
     def all(self, kind: type[SomeBrick]) -> list[SomeBrick]:
         """The bricks of a class."""

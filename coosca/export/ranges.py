@@ -92,6 +92,7 @@ def memory_map(
     """
     if reset_address is None and not (cached or uncached or rom):
         return MemoryMap(soc, soc.rom.region)
+    soc.core.of_bricks("Exporting with another memory map")
     rams = [
         Ram(size, base=base, name=_numbered("ram", number))
         for number, (base, size) in enumerate(_checked("--cached", cached))

@@ -113,7 +113,7 @@ def core_verilog(
 
 
 def export_core(top: CoreTop, name: str, layout: MemoryMap, *, asic: bool) -> ExportedVerilog:
-    sources = sources_of([*top.soc.core.bricks, *top.devices])
+    sources = (*top.soc.core.sources, *sources_of([*top.soc.core.bricks, *top.devices]))
     exported = _export(top, name, sources, layout, asic=asic)
     return replace(exported, bus=top.bus, inside=tuple(device.name for device in top.devices))
 

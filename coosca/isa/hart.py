@@ -42,6 +42,10 @@ class Hart:
     """How a `ForeignCore` settles what the specification leaves open. None is coosca's way."""
 
     @property
+    def allows_misaligned(self) -> bool:
+        return bool(self.choices and self.choices.misaligned == "allow")
+
+    @property
     def letters(self) -> str:
         return "".join(letter for letter in _LETTER_ORDER if letter in self.extensions)
 

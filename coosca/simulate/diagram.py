@@ -44,7 +44,7 @@ def _signal_names(fragment: Any) -> Iterator[str]:
 
 
 def diagram(soc: SoC) -> str:
-    core = soc.core
+    core = soc.core.of_bricks("A block diagram")
     width = _COLUMN * max(len(core.stages), 4)
     column = width / len(core.stages)
     bricks, core_bottom = _bricks(soc, column)

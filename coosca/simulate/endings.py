@@ -8,6 +8,7 @@ from coosca.simulate.diagnosis import Diagnosis
 from coosca.simulate.foreign_report import ForeignReporter
 from coosca.simulate.host import HostServices
 from coosca.simulate.machine import Machine
+from coosca.simulate.native import Difference
 from coosca.simulate.profile import finish_profile
 from coosca.simulate.report import LONG_STALL, Reporter
 from coosca.simulate.result import Fault, Outcome, Result
@@ -47,7 +48,11 @@ class Endings:
 
     def mismatched(self) -> Result:
         result, report = self._counted("mismatch"), self._report.mismatch()
-        fault = Fault("mismatch", self._machine.call.actual().pc, result.cycles - 1, report)
+        call = self._machine.call
+        actual, found = call.actual(), call.differences().items(Difference)
+        differences = tuple((each.what.decode(), each.expected, each.actual) for each in found)
+        cycle = result.cycles - 1
+        fault = Fault("mismatch", actual.pc, cycle, report, actual.instruction, differences)
         return replace(result, message=report, fault=fault)
 
     def failed_an_assertion(self) -> Result:

@@ -97,7 +97,8 @@ def elaborate(soc: SoC, *, flat: bool = False) -> Elaborated:
         if loaded and loaded.outline == _outline(soc):
             note = scratch_folder("designs") / f"{loaded.key}{'-flat' * flat}.json"
         forms[flat] = (note and _recall(soc, note)) or _elaborate(soc, note, flat)
-        if reason := forms[flat].not_flat_because:
+        # A ForeignCore's clock may be gated, which its author can do nothing about.
+        if (reason := forms[flat].not_flat_because) and not soc.core.sources:
             say(f"The design holds {reason}, so it is simulated in a slower way.")
     return forms[flat]
 

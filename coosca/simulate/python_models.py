@@ -65,7 +65,7 @@ class PythonModels:
         api.describe_memory(config, hart.pmp_grain, hart.coherent_fetch)
         for extension in sorted(hart.extensions):
             api.add_extension(config, extension.encode())
-        if hart.choices and hart.choices.misaligned == "allow":
+        if hart.allows_misaligned:
             api.allow_misaligned(config)
         for _, number in hart.custom_csrs:
             api.add_csr(config, number)

@@ -20,6 +20,10 @@ class Fault:
     """In which the instruction, or its trap, retired."""
     report: str
     """All that is known of the cause, in several lines."""
+    instruction: int | None = None
+    """After a mismatch, the word at `pc`."""
+    differences: tuple[tuple[str, int, int], ...] = ()
+    """After a mismatch: what differs, such as `rd_value`, the right value, and the core's."""
 
     @property
     def text(self) -> str:

@@ -63,6 +63,8 @@ def run(
     `program` is a `Program`, a file or an example's name. By default it runs on the hardware, and
     each instruction is checked against the reference. docs/running.md describes each argument.
     """
+    if gdb is not None and simulator == "verilator":
+        soc.core.of_bricks("--gdb without --sim reference")
     wave_format = _check_options(simulator, wave, wave_window)
     if skip is not None and simulator == "reference":
         raise CooscaError("--skip goes from the reference to the hardware. Use --sim verilator.")

@@ -109,6 +109,8 @@ def _why_not(kind: str, case: str, hart: Hart) -> str | None:
     """`kind` is a privilege mode's letter and then an extension, as in `ui` or `mzicbo`."""
     extension = "zicboz" if kind[1:] == "zicbo" else kind[1:]
     is_plain = hart.choices and kind[0] == "u"  # Its environment needs no traps.
+    if is_plain and case == "rvc":
+        case = ""  # It keeps data among its code, but rewrites no instruction.
     for needed in (extension, _NEEDS_EXTENSION.get(case, "i"), "i" if is_plain else "zicsr"):
         if needed not in hart.extensions:
             return f"needs the {needed.capitalize()} extension"

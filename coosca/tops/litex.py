@@ -65,7 +65,7 @@ class LitexTop(CoreTop):
     inputs = ()
 
     def __init__(self, soc: SoC) -> None:
-        if not soc.core.find(MachineMode):
+        if not soc.core.of_bricks("`litex`").find(MachineMode):
             raise DesignError("LiteX's software takes interrupts. Add MachineMode() to the core.")
         self.flushes = soc.core.find(DataCache) is not None
         inside: list[Device] = [CpuControl()]

@@ -47,6 +47,7 @@ def spike_options(target: Platform) -> list[str]:
         f"--pmpregions={hart.pmp_entries}",
         "--pmpgranularity=4096",
         "--triggers=0",
+        *["--misaligned"] * hart.allows_misaligned,
         f"-m{ram.base:#x}:{ram.size:#x}",
     ]
 

@@ -5,6 +5,7 @@ from coosca.system import Clint, Finisher, Ram, SoC, Uart
 
 PRIM, WRAPPERS = "vendor/lowrisc_ip/ip/prim", "dv/uvm/core_ibex/common/prim"
 FILES = ["rtl/ibex_pkg.sv", f"{PRIM}/rtl/prim_ram_1p_pkg.sv", f"{PRIM}/rtl/prim_secded_pkg.sv"]
+FILES += [f"{WRAPPERS}/prim_pkg.sv"]
 FILES += ["rtl/ibex_[a-km-su-z]*.sv", "rtl/ibex_load_store_unit.sv", "rtl/ibex_top.sv"]
 FILES += [f"{WRAPPERS}/prim_{name}.sv" for name in ("buf", "clock_gating")]
 FILES += [f"{PRIM}_generic/rtl/prim_generic_{name}.sv" for name in ("buf", "clock_gating")]

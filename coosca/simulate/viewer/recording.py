@@ -124,6 +124,7 @@ def record(
     files: File | None = None,
 ) -> Recording:
     """Keeps the cycles in `window`; 200,000 of them if it has no end. The rest is as for `run`."""
+    soc.core.of_bricks("The pipeline viewer")
     begin, end = window[0], window[1] or window[0] + USUAL_CYCLES
     if not 0 < end - begin <= MOST_CYCLES:
         raise CooscaError(

@@ -38,7 +38,7 @@ def isa_specification(hart: Hart) -> dict[str, Any]:
         "User_Spec_Version": "2.3",
         "Privilege_Spec_Version": "1.11",  # The newest that riscof accepts.
         "supported_xlen": [hart.xlen],
-        "hw_data_misaligned_support": False,
+        "hw_data_misaligned_support": hart.allows_misaligned,
         "misa": {"reset-val": width << hart.xlen - 2 | extensions, f"rv{hart.xlen}": misa},
     }
     return {"hart_ids": [0], "hart0": description}

@@ -32,7 +32,7 @@ def verify_formal(
     scheduler: str | None = None,
 ) -> Report:
     """`only` holds names of proofs, or their beginnings. A failure's wave goes into `output`."""
-    least = retirement.bound_for(soc.core)
+    least = retirement.bound_for(soc.core.of_bricks("`verify formal`"))
     if bound is not None and bound < least:
         raise CooscaError(f"--bound is {bound}, but this pipeline needs at least {least} cycles.")
     if seconds < 1:

@@ -38,6 +38,7 @@ def verify_mutation(
 
     `harmless` gives, by a mutant's key, the reason why it may survive.
     """
+    soc.core.of_bricks("`verify mutation`")
     if not 0 <= mutants <= MOST_MUTANTS:
         raise CooscaError(f"--mutants is {mutants}; it must be 0 to {MOST_MUTANTS}.")
     if not faults and not mutants:
