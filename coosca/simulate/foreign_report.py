@@ -1,5 +1,7 @@
 """The mismatch report for a `ForeignCore`, whose hints cannot name a brick."""
 
+import re
+
 from coosca.isa import Cause
 from coosca.isa.base import SYSTEM
 from coosca.simulate.diagnosis.places import describe_trap
@@ -11,11 +13,19 @@ _DECLARATIONS = {
     Cause.MISALIGNED_LOAD: 'misaligned="allow"',
     Cause.MISALIGNED_STORE: 'misaligned="allow"',
 }
+_ON_THE_BUS = (
+    "That is what the core wrote on its bus for this store. If it has a cache that holds stores "
+    "back, declare Choices(write_back_cache=True)."
+)
 _NEAR = 4
 """How many instructions back a pipeline may still hold a result."""
 
 
 class ForeignReporter(Reporter):
+    def mismatch(self) -> str:
+        """RVFI says that an instruction trapped, but not why."""
+        return re.sub(r"\n  The core took this trap instead: .*", "", super().mismatch())
+
     def stuck(self) -> str:
         if self._machine.status.instructions or self._machine.status.traps:
             return super().stuck()
@@ -41,6 +51,8 @@ class ForeignReporter(Reporter):
     def _hint(self, wrong: set[str], expected: Retirement, history: list[Retirement]) -> str:
         if "pc" in wrong:
             return self._went_astray(history)
+        if "trap" in wrong and "zicsr" not in self._hart.extensions and _uses_csr(expected):
+            return "Without Zicsr, a program may only read cycle, time and instret."
         if "trap" in wrong:
             return _declaration(expected).strip()
         if "stray write" in wrong:
@@ -49,13 +61,10 @@ class ForeignReporter(Reporter):
                 "no store asked for that. In a pipeline, look at stores that should be flushed."
             )
         if wrong & _STORE_FAULTS:
-            return (
-                "That is what the core wrote on its bus for this store. If it has a cache that "
-                "holds stores back, declare Choices(write_back_cache=True)."
-            ) * (not self._machine.soc.core.hart.choices.write_back_cache)
+            return "" if self._hart.choices and self._hart.choices.write_back_cache else _ON_THE_BUS
         if hint := super()._hint(wrong, expected, history):
             return hint
-        if expected.instruction & 0x7F == SYSTEM:
+        if _uses_csr(expected):
             return "If the core fixes some bits of this CSR, declare Choices(fixed_bits=...)."
         return self._recent_operand(expected, history)
 
@@ -86,6 +95,10 @@ class ForeignReporter(Reporter):
                     f"{'s' * (distance > 1)} earlier. In a pipeline, look at forwarding too."
                 )
         return ""
+
+
+def _uses_csr(retired: Retirement) -> bool:
+    return retired.instruction & 0x7F == SYSTEM and retired.instruction >> 12 & 3 != 0
 
 
 def _declaration(expected: Retirement) -> str:

@@ -18,6 +18,12 @@ BENCHMARKS = (
     "towers",
     "vvadd",
 )
+# Dhrystone reads mcycle, which a core from elsewhere may lack.
+_METERED = """#ifdef CORE_METER_BASE
+#undef read_csr
+#define read_csr(csr) (*(volatile unsigned *)CORE_METER_BASE)
+#endif
+"""
 
 
 def benchmark_sources(name: str) -> tuple[list[Path], list[str]]:
@@ -44,6 +50,7 @@ def _printing(source: Path) -> Path:
     """riscv-tests silences Dhrystone's final values, which are its only check."""
 
     def build(folder: Path) -> None:
-        (folder / source.name).write_text(source.read_text().replace("  debug_printf", "  printf"))
+        text = source.read_text().replace("  debug_printf", "  printf")
+        (folder / source.name).write_text(text.replace('"util.h"\n', f'"util.h"\n{_METERED}'))
 
-    return cached("dhrystone", (source.name, source), build) / source.name
+    return cached("dhrystone", (source.name, source, _METERED), build) / source.name
