@@ -68,6 +68,6 @@ def test_what_cannot_be_guessed_is_left_open(tmp_path):
 
 def test_two_top_modules_need_a_choice(tmp_path):
     (tmp_path / "two.v").write_text("module a; endmodule\nmodule b; endmodule")
-    with pytest.raises(CooscaError, match="modules a, b. Choose with --top"):
+    with pytest.raises(CooscaError, match=r"modules a, b. Choose with --top"):
         start_wrapper(tmp_path / "two.v")
     assert not (tmp_path / "two.py").exists()
