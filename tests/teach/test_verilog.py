@@ -54,6 +54,7 @@ def test_it_computes_what_icarus_does(tmp_path):
     [
         ("wire b;\nalways @* y = a\nwire c;", r"part.v:3:\d+: error: expected ';'"),
         ("\nalways @*\n  if (a[0]) y = a;", "part.v:3: y is a latch"),
+        ("always @* case (a[1:0]) 0: y = 1; 1: y = a; 3: y = 2; endcase", "part.v:2: y is a latch"),
         ("\nwire [3:0] b;\nalways @* y = a + b;", "part.v:3: Nothing drives b,"),
         ("reg [3:0] b;\nalways @* y = a + b;", "part.v:2: Nothing drives b,"),
         ("", "part.v:1: Nothing drives y,"),
@@ -96,6 +97,12 @@ def test_a_fault_gets_the_students_line(body, complaint, tmp_path):
 def test_the_ports_are_the_labs(ports, complaint, tmp_path):
     with pytest.raises(DesignError, match=re.escape(complaint)):
         netlist_of(tmp_path, {"part.v": f"module part({ports}); endmodule"})
+
+
+def test_a_case_that_lists_every_value_is_no_latch(tmp_path):
+    body = "reg [3:0] t; always @* begin case (a[0]) 0: t = 5; 1: t = a; endcase y = t + 1; end"
+    pins = Pins(netlist_of(tmp_path, {"part.v": f"{HEADER}{body} endmodule"}))
+    assert [pins.cycle(a=a).y for a in (2, 3)] == [6, 4]
 
 
 def test_a_fault_in_a_module_beside_it(tmp_path):

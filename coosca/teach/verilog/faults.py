@@ -15,6 +15,10 @@ from coosca.teach.verilog.sources import Cells, Reading
 _CLOCKS = ("CLK", "TRG")
 _BIT_BY_BIT = ("$buf", "$not", "$and", "$or", "$xor", "$xnor", "$mux", "$pmux", "$bwmux")
 _MOST_WIRES_SHOWN = 12
+_LATCH = (
+    "{} is a latch: some path through this block gives it no value, so it must remember the "
+    "last. Give it a default value at the top of the block."
+)
 
 
 def place_of(cell: Mapping[str, Any]) -> str:
@@ -30,6 +34,7 @@ def check_module(reading: Reading, ports: Mapping[str, Member]) -> None:
     wiring.check_drivers(live)
     wiring.check_cells(live)
     wiring.check_loops(live)
+    wiring.check_latches(live)
 
 
 class _Wiring:
@@ -39,7 +44,12 @@ class _Wiring:
         self.reading, self.ports, self.cells = reading, module["ports"], module["cells"]
         self.names: dict[int, tuple[str, int, int]] = {}
         """Each named bit's wire, its place in it, and the wire's width."""
+        self.inner_names: dict[int, tuple[str, int]] = {}
+        """Of the bits that Yosys has named."""
         for name, wire in module["netnames"].items():
+            self.inner_names |= {
+                b: (name, n) for n, b in enumerate(wire["bits"]) if wire["hide_name"]
+            }
             for place, bit in enumerate(() if wire["hide_name"] else wire["bits"]):
                 self.names.setdefault(bit, (name, place, len(wire["bits"])))
         self.pins = {
@@ -114,12 +124,6 @@ class _Wiring:
         writes = [cell for cell in self.cells.values() if not _bits(cell, "output")]
         for cell in [*cells.values(), *writes]:
             links, settings = cell["connections"], cell["parameters"]
-            if cell["type"] == "$dlatch":
-                self.refuse_cell(
-                    cell,
-                    "{} is a latch: some path through this block gives it no value, so it must "
-                    "remember the last. Give it a default value at the top of the block.",
-                )
             clock = links.get("CLK") or links.get("TRG")
             if clock and clock != ["x"]:
                 if self.pin_behind(clock[0]) != "clk":
@@ -138,11 +142,13 @@ class _Wiring:
             bit: [each for each in _sources(cell, place) if isinstance(each, int)]
             for bit in live
             for cell, place in self.drivers.get(bit, ())
-            if "Q" not in cell["connections"]
+            if "Q" not in cell["connections"] or cell["type"] == "$dlatch"
         }
         try:
             TopologicalSorter(sources).prepare()
         except CycleError as error:
+            for latch in self.latches(error.args[1]):
+                self.refuse_cell(latch, _LATCH)
             wires = dict.fromkeys(self.names[bit][0] for bit in error.args[1] if bit in self.names)
             lines = [
                 f"  {(self.places.drivers(name) or [self.places.declaration(name)])[0]}: {name}"
@@ -153,6 +159,29 @@ class _Wiring:
                 "feeds the first. Compute one without the others, or put a register between:\n"
                 + "\n".join(lines)
             ) from None
+
+    def check_latches(self, live: Iterable[int]) -> None:
+        """Yosys makes one for a `case` with no `default` even if it lists every value. Such a
+        latch is always open, and so is only a wire."""
+        groups: dict[str, list[Any]] = {}
+        for latch in self.latches(live):
+            (enable,), output = latch["connections"]["EN"], latch["connections"]["Q"][0]
+            if enable != "1":
+                if enable not in self.inner_names:
+                    self.refuse_cell(latch, _LATCH)
+                groups.setdefault(self.names.get(output, ("",))[0], []).append(latch)
+        enables = [
+            {self.inner_names[latch["connections"]["EN"][0]] for latch in group}
+            for group in groups.values()
+        ]
+        proofs = self.reading.are_always_high(enables) if groups else []
+        for group, is_open in zip(groups.values(), proofs, strict=True):
+            if not is_open:
+                self.refuse_cell(group[0], _LATCH)
+
+    def latches(self, bits: Iterable[int]) -> list[Any]:
+        cells = (cell for bit in bits for cell, _ in self.drivers.get(bit, ()))
+        return [cell for cell in cells if cell["type"] == "$dlatch"]
 
     def is_undefined(self, bit: int) -> bool:
         """Yosys drives a variable that nothing assigns with x."""

@@ -57,6 +57,7 @@ class VerilogModule(wiring.Component):
 
     def __init__(self, file: Path, ports: Mapping[str, Member]) -> None:
         super().__init__(dict(ports))
+        self.reset: Value = ResetSignal()
         with TemporaryDirectory(prefix="coosca-") as scratch:
             reading = read_module(file, Path(scratch))
             check_module(reading, ports)
@@ -68,7 +69,7 @@ class VerilogModule(wiring.Component):
         inputs = {name: getattr(self, name) for name in members if members[name].flow == In}
         reset = Signal(name="", attrs={NEEDS_RESET: 1} if "rst" in self._cells["ports"] else {})
         builder = _Builder(self._file, self._cells, inputs | {"rst": reset})
-        builder.m.d.comb += reset.eq(ResetSignal())
+        builder.m.d.comb += reset.eq(self.reset)
         for name in members:
             if name not in inputs:
                 bits = self._cells["ports"][name]["bits"]
@@ -78,7 +79,7 @@ class VerilogModule(wiring.Component):
 
 class _Builder:
     def __init__(self, file: Path, module: Cells, inputs: Mapping[str, Value]) -> None:
-        self.m, self.file = Module(), file
+        self.m, self.file, self.reset = Module(), file, inputs["rst"]
         self.bits: dict[int, tuple[Value, int]] = {}
         for name in inputs.keys() & module["ports"].keys():
             self._define(module["ports"][name]["bits"], inputs[name])
@@ -188,7 +189,7 @@ class _Builder:
 
         text = _FIELD.sub(field, settings["FORMAT"])
         domain = "sync" if _number(settings["TRG_ENABLE"]) else "comb"
-        with self.m.If(port["EN"] & ~ResetSignal()):
+        with self.m.If(port["EN"] & ~self.reset):
             # A check of the whole core replaces `amaranth.Print`, so it is looked up only now.
             self.m.d[domain] += amaranth.Print(Format(text, *values), end="")
 
@@ -213,6 +214,8 @@ def _logic(kind: str, settings: Any, port: Mapping[str, Value], width: int) -> V
             size = abs(a) // abs(b) if kind == "$div" else abs(a) % abs(b)
             is_negative = (a < 0) ^ (b < 0) if kind == "$div" else a < 0
             return Mux(is_negative, -size, size) if a.shape().signed else size
+        case "$dlatch":  # One that ever closes has been refused.
+            return port["D"]
         case "$mux":
             return Mux(port["S"], b, a)
         case "$bwmux":

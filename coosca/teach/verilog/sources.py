@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,10 +57,21 @@ class Reading:
         self._yosys(f"read_rtlil module.il; {_SIMPLIFY}")
         return self._cells()
 
+    def are_always_high(self, groups: Sequence[Collection[tuple[str, int]]]) -> list[bool]:
+        """Proves it for each group of bits of `as_written`, whatever the registers hold."""
+        script = ["read_rtlil module.il"]
+        for bits in groups:
+            claims = " ".join(f"-prove {wire}[{place}] 1" for wire, place in bits)
+            wires = " ".join({f"w:{wire}" for wire, _ in bits})
+            script.append(f"sat -ignore_unknown_cells {claims} {wires} %% %cie*")
+        endings = re.findall(r"SAT proof finished - .*: (\w+)!", self._yosys("; ".join(script)))
+        return [ending == "SUCCESS" for ending in endings]
+
     def _yosys(self, script: str) -> str:
         yosys = require_tool("yosys")
+        (self.folder / "script.ys").write_text(f"{script}; write_json module.json")
         try:
-            return yosys.run("-Q", "-T", "-p", f"{script}; write_json module.json", cwd=self.folder)
+            return yosys.run("-Q", "-T", "script.ys", cwd=self.folder)
         except ToolError as error:
             errors = [text for text, kind in _MESSAGE.findall(error.output) if kind == "error"]
             unbuilt = re.findall(r"Source line (?:\./)?(\S+:\d+): (.*)", error.output)
