@@ -39,8 +39,7 @@ class Pair:
 
 def similar_pairs(lab: Lab, work: Mapping[str, Files], sandbox: Sandbox) -> list[Pair]:
     """`work` has each submission's files, by any name for it. The most alike come first."""
-    paths = (path for path in (lab.folder / "skeleton").iterdir() if path.is_file())
-    skeleton = {path.name: clean_source(path.read_bytes()).decode() for path in paths}
+    skeleton = {str(path): clean_source(path.read_bytes()).decode() for path in lab.skeleton_files}
     # Nothing of the students' runs, but an odd file can keep a lexer busy.
     sandbox = replace(sandbox, limits=Limits(seconds=600, memory_mib=4096))
     found = sandbox.call(partial(_plain_pairs, work, skeleton), doing="Comparing the submissions")
