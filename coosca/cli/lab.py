@@ -53,11 +53,15 @@ def _list(arguments: Namespace) -> int:
 
 def _start(arguments: Namespace) -> int:
     lab, folder = find_lab(arguments.name), arguments.folder
-    for name, source in start_lab(lab, folder, arguments.language).items():
+    earlier = start_lab(lab, folder, arguments.language)
+    for name, source in earlier.items():
         print(f"Took {source}" if source else f"Copy your {name} from its lab into {folder}.")
-    files = ", ".join(lab.files_in(arguments.language))
+    if lab.follows and not earlier:
+        print(f"No work on the lab {lab.follows} lies beside {folder}, so it has the skeleton.")
+    is_carried = bool(lab.follows and earlier)
+    files = ", ".join(lab.files_in(lab.language_of(earlier) if is_carried else arguments.language))
     print(f"Read {folder / 'handout.md'}. The files to hand in: {files}.")
-    if lab.verilog and not arguments.language:
+    if lab.verilog and not arguments.language and not is_carried:
         print("To write Verilog instead, start it in another folder with --language verilog.")
     print(f"For your score: coosca lab check {shlex.quote(str(folder))}")
     return 0

@@ -9,7 +9,7 @@ from amaranth.hdl import _nir
 from amaranth.lib.wiring import In
 
 from coosca.errors import DesignError
-from coosca.netlist.design import build_netlist, prepare
+from coosca.netlist.design import Design, build_netlist, prepare
 from coosca.netlist.ports import PortList
 
 FORMAT = 1
@@ -39,11 +39,16 @@ class _Top(Elaboratable):
         return m
 
 
+def between_pins(component: Any) -> Design:
+    """The `wiring.Component` as a whole design, with `clk`, `rst` and its members as the ports."""
+    top = _Top(component)
+    return prepare(top, "top", top.ports)
+
+
 def lower(component: Any, is_own: Callable[[str], bool] = lambda file: False) -> dict[str, Any]:
     """`component` is a `wiring.Component`. Its members become the pins. `is_own` tells the
     student's files from the others."""
-    top = _Top(component)
-    netlist = build_netlist(prepare(top, "top", top.ports))
+    netlist = build_netlist(between_pins(component))
     cells = (cell for cell in netlist.cells if cell.src_loc and is_own(cell.src_loc[0]))
     own = {".".join(netlist.modules[cell.module_idx].name) for cell in cells}
     for module in netlist.modules:  # Verilog's own hierarchy is in its signals' names.

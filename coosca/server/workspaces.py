@@ -15,6 +15,7 @@ from coosca.server.handouts import handout_of
 from coosca.server.labs import lab_of
 from coosca.server.models import Assignment, User, Version, Workspace, writing
 from coosca.teach import Lab
+from coosca.teach.earlier import carried_over
 from coosca.teach.languages import VERILOG, VERILOG_HEADERS
 from coosca.teach.submissions import clean_source
 from coosca.tools import digest
@@ -44,7 +45,10 @@ def workspace_of(user: User, assignment: Assignment) -> Workspace:
     if not (workspace := mine.first()):
         with writing():
             if not (workspace := mine.first()):
-                files = first_files(assignment) | from_earlier_labs(user, assignment)
+                earlier = from_earlier_labs(user, assignment)
+                language = lab_of(assignment).language_of(earlier)
+                changes = first_files(assignment, language) | _instead(earlier, assignment)
+                files = {name: text for name, text in changes.items() if text is not None}
                 workspace = Workspace.objects.create(user=user, assignment=assignment, files=files)
                 keep(workspace, "The start")
     workspace.user, workspace.assignment = user, assignment
@@ -82,15 +86,31 @@ def earlier_names(assignment: Assignment) -> list[str]:
 
 def from_earlier_labs(user: User, assignment: Assignment) -> Files:
     lab, found = lab_of(assignment), Files()
-    if names := earlier_names(assignment):
+    if (names := earlier_names(assignment)) or lab.follows:
         others = Workspace.objects.filter(user=user).exclude(assignment=assignment)
         for other in others.order_by("kept_at"):
+            texts = {name: text.encode() for name, text in other.files.items()}
+            if carried := carried_over(lab, lab_of(other.assignment), texts):
+                found = {name: other.files[name] for name in carried}
             own = set(lab_of(other.assignment).files) - set(earlier_names(other.assignment))
             for name in own & set(names):
                 if forms := other.files.keys() & lab.forms_of(name):
                     found = {n: text for n, text in found.items() if n not in lab.forms_of(name)}
                     found |= {n: other.files[n] for n in forms | _beside(forms, other.files)}
     return found
+
+
+def take_earlier_work(workspace: Workspace) -> Files:
+    files = from_earlier_labs(workspace.user, workspace.assignment)
+    change(workspace, _instead(files, workspace.assignment), "taking files from earlier labs")
+    return files
+
+
+def _instead(files: Files, assignment: Assignment) -> dict[str, str | None]:
+    """As changes, in which each file takes the place of its twin in the other language."""
+    lab = lab_of(assignment)
+    twins = (forms for forms in map(lab.forms_of, lab.files) if files.keys() & forms)
+    return {**dict.fromkeys(name for forms in twins for name in forms), **files}
 
 
 def _beside(names: Set[str], files: Files) -> set[str]:

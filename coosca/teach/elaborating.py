@@ -17,9 +17,9 @@ from coosca.teach.withheld import disable
 from coosca.tools import shipped
 
 
-def student(module: str, name: str) -> Any:
+def student(module: str, name: str, folder: Path = Path()) -> Any:
     """For rigs: what the student's `module`.py calls `name`."""
-    if not Path(f"{module}.py").is_file():
+    if not (folder / f"{module}.py").is_file():
         raise DesignError(f"There is no file {module}.py.")
     found = getattr(import_module(module), name, None)
     if found is None:

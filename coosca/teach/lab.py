@@ -35,6 +35,7 @@ _KEYS: dict[str, type] = {
     "number": int,
     "files": list,
     "verilog": list,
+    "follows": str,
     "withhold": list,
     "withhold_members_of": list,
     "limits": dict,
@@ -54,6 +55,8 @@ class Lab:
     limits: Limits = Limits()  # noqa: RUF009
     verilog: tuple[str, ...] = ()
     """What a student may hand in instead of the .py file of the same name."""
+    follows: str = ""
+    """The name of a lab whose files the student goes on with, in place of the skeleton's."""
 
     @classmethod
     def read(cls, folder: Path) -> "Lab":
@@ -188,16 +191,21 @@ def find_lab(name_or_folder: str | os.PathLike) -> Lab:
 
 
 def start_lab(lab: Lab, folder: Path, language: str | None = None) -> dict[str, Path | None]:
-    """Makes a student's copy. Files to hand in that the skeleton lacks come from earlier labs,
-    whose copies are beside this one. Gives where each was found. `language` is "amaranth" or
-    "verilog", for a lab that takes either."""
+    """Makes a student's copy. Files to hand in that the skeleton lacks, and those of the lab that
+    it follows, come from the copies beside this one. Gives where each was found. `language` is
+    "amaranth" or "verilog", for a lab that takes either."""
+    from coosca.teach.earlier import from_any_lab, from_lab_before
+
     if folder.exists() and not folder.is_dir():
         raise CooscaError(f"{folder} is a file. Name a folder for the lab.")
+    earlier: dict[str, Path | None] = dict(from_lab_before(lab, folder, language))
+    language = language or lab.language_of(earlier)
     sources = {"handout.md": lab.folder / "handout.md", **lab.skeleton(language)}
-    earlier: dict[str, Path | None] = {}
     for name, wanted in zip(lab.files, lab.files_in(language), strict=True):
-        if wanted not in sources:
-            earlier |= _from_earlier_lab(folder, lab.forms_of(name)) or {wanted: None}
+        if earlier.keys() & lab.forms_of(name):
+            sources.pop(wanted, None)
+        elif wanted not in sources:
+            earlier |= from_any_lab(folder, lab.forms_of(name)) or {wanted: None}
     sources = {name: path for name, path in earlier.items() if path} | sources
     if taken := [name for name in [*sources, KEPT] if os.path.lexists(folder / name)]:
         raise CooscaError(
@@ -243,17 +251,6 @@ def _copy_public_part(lab: Lab, target: Path) -> None:
     for name in PUBLIC_FILES:
         if (lab.folder / name).is_file():
             shutil.copyfile(lab.folder / name, target / name)
-
-
-def _from_earlier_lab(folder: Path, forms: Collection[str]) -> dict[str, Path]:
-    """The newest copy of a file. Verilog brings the modules and headers beside it."""
-    copies = [note.parent for note in folder.resolve().parent.glob(f"*/{KEPT}")]
-    found = [copy / name for copy in copies for name in forms if (copy / name).is_file()]
-    if not (newest := max(found, key=lambda path: path.stat().st_mtime, default=None)):
-        return {}
-    from coosca.teach.verilog.sources import files_of
-
-    return {path.name: path for path in (files_of(newest) if is_verilog(newest.name) else [newest])}
 
 
 def _read_settings(file: Path) -> dict[str, Any]:

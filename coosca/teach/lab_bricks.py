@@ -17,7 +17,7 @@ from coosca.teach.modules import source_of, student_module
 def lab_brick(name: str, folder: Path = Path()) -> Any:
     """The class of the `alu`, `multiplier` or `divider` in `folder`."""
     if source_of(name, folder).suffix == ".py":
-        return student(name, f"My{name.title()}")
+        return student(name, f"My{name.title()}", folder)
     return type(f"My{name.title()}", (_WRAPPERS[name],), {"folder": folder})
 
 

@@ -34,7 +34,7 @@ def student_module(name: str, folder: Path = Path(), /, **ports: Member) -> Any:
     ports = {key: each.flow(Shape.cast(each.shape).width) for key, each in ports.items()}
     if file.suffix in VERILOG:
         return VerilogModule(file, ports)
-    return _AmaranthModule(student(name, name.title().replace("_", "")), file.name, ports)
+    return _AmaranthModule(student(name, name.title().replace("_", ""), folder), file.name, ports)
 
 
 class _AmaranthModule(wiring.Component):

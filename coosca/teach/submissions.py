@@ -139,6 +139,8 @@ class _Chooser:
         """The lab that `folder` was started for, or "". A zip often lacks the hidden note."""
         with suppress(KeyError, ValueError, TypeError, RecursionError):
             return str(json.loads(self.listing.lab_notes[folder](1000))["lab"])
+        if folder.name.lower() in {self.lab.name, self.lab.follows} - {""}:
+            return folder.name.lower()
         for lab in (self.lab, *_gathering_labs()):
             given = [name for name in lab.files if (lab.folder / "skeleton" / name).exists()]
             gathers = 0 < len(given) < len(lab.files)

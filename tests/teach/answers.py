@@ -6,6 +6,7 @@ from coosca.teach import find_lab
 
 SOLUTIONS = Path(__file__).parent / "solutions"
 BRICK_LABS = ("alu", "muldiv", "hazards", "prediction", "cache", "walker")
+CPU_LABS = ("cpu", "pipeline", "traps", "coremark")
 
 # The file, the right text, the wrong text, and what the feedback must then say.
 MISTAKES = {
@@ -73,6 +74,20 @@ def skeleton(name):
 def solution(name):
     labs = BRICK_LABS if name == "linux" else [name]
     return skeleton(name) | files_in(*(SOLUTIONS / each for each in labs))
+
+
+def whole_cpu(name, language, *edits):
+    """A solution of the second course. Each edit is a right text and a wrong one."""
+    part = "verilog" if language == "verilog" else ""
+    files = files_in(SOLUTIONS / "cpu" / part)
+    files = {file: text for file, text in files.items() if file.startswith("parts.")}
+    files |= files_in(SOLUTIONS / name.replace("coremark", "traps") / part)
+    before = "localparam " if part else "\n"
+    fast = [(f"{before}FAST = 0", f"{before}FAST = 1")] if name == "coremark" else []
+    for right, wrong in [*fast, *edits]:
+        (file,) = (file for file, text in files.items() if right.encode() in text)
+        files[file] = files[file].replace(right.encode(), wrong.encode())
+    return files
 
 
 def edited(name, file, right, wrong):

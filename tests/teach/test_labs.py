@@ -6,7 +6,7 @@ import pytest
 
 from coosca.teach import find_lab, shipped_labs
 from coosca.teach.marking import grading_sandbox, mark_files
-from tests.teach.answers import MISTAKES, edited, skeleton, solution
+from tests.teach.answers import CPU_LABS, MISTAKES, edited, skeleton, solution
 from tests.teach.mutants import first_loss
 
 pytestmark = pytest.mark.slow
@@ -23,7 +23,7 @@ def mark(name, files, bubblewrap):
 
 
 def test_every_lab_is_tested():
-    assert [lab.name for lab in shipped_labs()] == list(MISTAKES)
+    assert [lab.name for lab in shipped_labs()] == [*MISTAKES, *CPU_LABS]
 
 
 @pytest.mark.parametrize("name", LABS)

@@ -57,7 +57,7 @@ def editor(request: HttpRequest, slug: str) -> HttpResponse:
         "wanted": lab.files_in(language),
         "language": language if lab.skeleton(language and "verilog") != lab.skeleton() else None,
         "spare": [name for name in names if name not in lab.files_in(language)],
-        "earlier": workspaces.earlier_names(assignment),
+        "earlier": lab.files_in(language) if lab.follows else workspaces.earlier_names(assignment),
         "has_boards": Board.objects.exists(),
     }
     return render(request, "editor.html", context)
@@ -99,8 +99,7 @@ def change_files(request: HttpRequest, slug: str) -> HttpResponse:
         workspaces.change(workspace, {name: None}, f"deleting {name}")
         messages.success(request, f"{name} is deleted. The history still has it.")
     elif action == "earlier":
-        files = workspaces.from_earlier_labs(request.user, workspace.assignment)
-        workspaces.change(workspace, files, "taking files from earlier labs")
+        files = workspaces.take_earlier_work(workspace)
         messages.success(request, f"Taken from your earlier labs: {', '.join(files) or 'nothing'}.")
     elif action in LANGUAGES:
         workspaces.choose_language(workspace, action)

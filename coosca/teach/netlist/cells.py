@@ -39,10 +39,17 @@ class Slice(NamedTuple):
 
 
 Bits = tuple[Slice, ...]
+Bit = tuple[int, int]
+"""A cell, and a place in its output."""
 
 
 def width_of(bits: Bits) -> int:
     return sum(part.width * part.times for part in bits)
+
+
+def each_bit(bits: Bits) -> list[Bit]:
+    rows = ([(part.cell, part.start + n) for n in range(part.width)] * part.times for part in bits)
+    return [bit for row in rows for bit in row]
 
 
 class Cell(NamedTuple):

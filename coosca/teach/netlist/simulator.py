@@ -27,8 +27,8 @@ _EXPRESSIONS = {
 
 
 def compile_steps(netlist: Netlist, watched: Sequence[Bits]) -> Steps:
-    """Send it the inputs, in the netlist's order. It answers with the `watched` values as they
-    are before the clock's edge."""
+    """Send it the inputs, in the netlist's order, and then whether the clock rises. It answers
+    with the `watched` values as they are before that edge."""
     namespace: dict[str, Any] = {"Wrong": Wrong}
     exec(_Source(netlist, watched).text(), namespace)
     steps: Steps = namespace["steps"]()
@@ -56,9 +56,10 @@ class _Source:
         registers = [index for index in order if cells[index].operator == "register"]
         following = _tuple(self._fitted(cells[n].inputs[0], cells[n].width) for n in registers)
         cycle = [
-            f"{_tuple(f'v{index}' for index in self.netlist.inputs.values())} = yield shown",
+            f"{_tuple([*(f'v{n}' for n in self.netlist.inputs.values()), 'rises'])} = yield shown",
             *logic,
             f"shown = {_tuple(map(self._value, self.watched))}",
+            "if not rises: continue",
             *(self._write(cells[index]) for index in order if cells[index].operator == "write"),
             f"{_tuple(f'v{index}' for index in registers)} = {following}",
         ]

@@ -1,0 +1,8 @@
+from typing import Any
+
+from coosca.teach.cpu.computer import student_cpu
+from coosca.teach.cpu.kinds import SINGLE_CYCLE
+
+
+def cpu() -> Any:
+    return student_cpu(SINGLE_CYCLE)
