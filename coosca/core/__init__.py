@@ -8,6 +8,7 @@ from coosca.core.decode.compressed import Compressed
 from coosca.core.decode.decoder import Decoder
 from coosca.core.decode.forwarding import Forwarding, LeanForwarding
 from coosca.core.decode.hazards import HazardPolicy, Stalling
+from coosca.core.decode.pairing import Pairing
 from coosca.core.decode.register_file import RegisterFile
 from coosca.core.decode.scoreboard import Scoreboard
 from coosca.core.execute.alu import Alu
@@ -18,6 +19,7 @@ from coosca.core.execute.multiplier import Multiplier, PipelinedMultiplier, Seri
 from coosca.core.execute.shifter import Shifter
 from coosca.core.fetch.aligner import Aligner
 from coosca.core.fetch.direction import DirectionPredictor, PathCounters, TwoBitCounters
+from coosca.core.fetch.pair_aligner import PairAligner
 from coosca.core.fetch.port import DirectFetch, FetchPort
 from coosca.core.fetch.predictor import NoPredictor, Predictor, StaticPredictor
 from coosca.core.fetch.program_counter import ProgramCounter
@@ -111,6 +113,8 @@ __all__ = [
     "Multiplier",
     "NoPredictor",
     "PageWalker",
+    "PairAligner",
+    "Pairing",
     "PathCounters",
     "PipelinedMultiplier",
     "Pmp",

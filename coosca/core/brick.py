@@ -51,8 +51,10 @@ class Brick:
     """The class of the brick that it only serves. When that is pushed out, so is this one."""
     bank: Bank = INTEGERS
     """The registers that it keeps or guards, or that its instructions use beside the integers."""
+    lanes: Sequence[int] = (0,)
+    """The lanes in which it executes its instructions."""
     sees_every_lane = False
-    """It works rightly when the stages have several lanes."""
+    """It works rightly when the stages have two lanes."""
     commit_after: type[Stage] | None = None
     """A stage in which it may still stop an instruction, so that a later one must commit."""
     concludes_last = False
@@ -161,9 +163,9 @@ class Brick:
             with m.If(csr.written):
                 m.d.sync += csr.value.eq(csr.data & (mask & (1 << len(csr.data)) - 1))
 
-    def count(self, event: str) -> Signal:
-        """A wire to raise in each cycle in which `event` happens."""
-        return self.core.pipeline.event(event)
+    def count(self, event: str, lane: Lane | None = None) -> Signal:
+        """A wire to raise in each cycle in which `event` happens. Each `lane` has its own."""
+        return self.core.pipeline.event(event, lane=lane if lane and lane.number else None)
 
     def holds(self, stage: Lane, *instructions: Instruction) -> Value:
         """Whether `stage` has one of `instructions` (by default, this brick's), untrapped."""

@@ -15,13 +15,13 @@ from coosca.core.halting import Halting, HostPort
 from coosca.core.probes.host_access import HostAccess
 from coosca.core.probes.retirement import TAG, Retirement
 from coosca.core.ranks import RANKS_CLASH
-from coosca.core.record import RetirementPort
+from coosca.core.record import PairedPort, RetirementPort
 from coosca.pipeline.contributions import Postponed, gathering
 
 if TYPE_CHECKING:
     from coosca.core.core import Core
 
-_SIMULATION_ONLY = ("retire", "host", "skipped_cycles")
+_SIMULATION_ONLY = ("retire", "paired", "host", "skipped_cycles")
 
 
 class Pins(wiring.Signature):
@@ -40,6 +40,7 @@ class Pins(wiring.Signature):
                 "sleeping": Out(1),
                 "timer_enabled": Out(1),
                 "retire": Out(RetirementPort(xlen)),
+                "paired": Out(PairedPort(xlen)),
                 "host": Out(HostPort(xlen)),
                 "skipped_cycles": In(32),
             }
@@ -105,14 +106,15 @@ class CoreCircuit(wiring.Component):
         return self._module
 
     def _watched(self, core: "Core") -> dict[str, Value]:
+        lanes = [*core.stages, *(lane for stage in core.stages for lane in stage.lanes[1:])]
         return {
             "ranks_clash": self._clash,
             "events": Cat(event.happens for event in self.event_names),
-            "stage_valid": Cat(stage.valid for stage in core.stages),
-            "stage_leaving": Cat(stage.leaving for stage in core.stages),
-            "stage_flushed": Cat(stage.flushed for stage in core.stages),
-            "stage_pc": Cat(stage[PC][:32] for stage in core.stages),
-            "stage_tag": Cat(stage[TAG] for stage in core.stages),
+            "stage_valid": Cat(lane.valid for lane in lanes),
+            "stage_leaving": Cat(lane.leaving for lane in lanes),
+            "stage_flushed": Cat(lane.flushed for lane in lanes),
+            "stage_pc": Cat(lane[PC][:32] for lane in lanes),
+            "stage_tag": Cat(lane[TAG] for lane in lanes),
         }
 
 

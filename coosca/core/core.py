@@ -82,10 +82,13 @@ class Core(BaseCore):
                 raise DesignError(f"The core has no {kind.__name__} to take out.")
         return self._rebuilt(remaining([b for b in self.bricks if not isinstance(b, kinds)], ()))
 
-    def with_stages(self, *stages: Stage, commit: type[Stage] | None = None) -> "Core":
-        """This core's bricks on another row of stages, and perhaps with another `commit`."""
-        commit = commit or self._chosen_commit
-        return Core(xlen=self.xlen, stages=stages, bricks=self.bricks, commit=commit)
+    def with_stages(
+        self, *stages: Stage, commit: type[Stage] | None = None, bricks: Sequence[Brick] = ()
+    ) -> "Core":
+        """This core's bricks on another row of stages, and perhaps with another `commit`.
+        `bricks` are added as by `with_bricks`, for those that only fit the new stages."""
+        commit, bricks = commit or self._chosen_commit, [*remaining(self.bricks, bricks), *bricks]
+        return Core(xlen=self.xlen, stages=stages, bricks=bricks, commit=commit)
 
     def circuit(
         self, *, regions: Sequence[Region], reset_address: int, simulation: bool = False
@@ -125,6 +128,15 @@ class Core(BaseCore):
     @property
     def commit(self) -> Stage:
         return self.stage(Commit)
+
+    @property
+    def lanes(self) -> int:
+        """How many instructions it can finish in a cycle."""
+        return self.stages[-1].width
+
+    def instructions_in(self, lane: int) -> dict["Instruction", Brick]:
+        """Those that can take the lane with this number, and the brick of each."""
+        return {each: brick for each, brick in self.instructions.items() if lane in brick.lanes}
 
     @property
     def decoder(self) -> Decoder:

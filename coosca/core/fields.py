@@ -62,14 +62,16 @@ FETCH_ADDRESS_UNKNOWN = Field("fetch_address_unknown", 1, optional=True)
 FETCH_FAULT = Field("fetch_fault", FetchFault, optional=True)
 FAULT_IN_SECOND_HALF = Field("fault_in_second_half", 1, optional=True)
 INSTRUCTION = Field("instruction", 32)  # a compressed one is replaced by what it stands for
+BLOCK = Field("block", 64)  # what a core with two lanes fetches in its place
+UPPER_WORD_REFUSED = Field("upper_word_refused", 1, optional=True)  # of that block
 COMPRESSED = Field("compressed", 1, optional=True)
 HALFWORD = Field("halfword", 16, optional=True)  # a compressed instruction's own bits
 
 # Predicting.
 PREDICTED_TAKEN = Field("predicted_taken", 1, optional=True)
 PREDICTED_TARGET = Field("predicted_target", WORD, optional=True)
-PREDICTED_HALF = Field("predicted_half", 1, optional=True)  # of the block, where the branch ends
-FILED_HALF = Field("filed_half", 1, optional=True)  # under which a predictor files the branch
+PREDICTED_HALF = Field("predicted_half", 2, optional=True)  # of the block, where the branch ends
+FILED_HALF = Field("filed_half", 2, optional=True)  # under which a predictor files the branch
 DISTRUSTED = Field("distrusted", 1, optional=True)  # this block is to be fetched unpredicted
 TRANSFER = Field("transfer", Transfer)
 TAKEN = Field("taken", 1, optional=True)

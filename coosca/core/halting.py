@@ -59,6 +59,7 @@ class Halting(Brick):
     A simulation adds this brick to a core that lacks it.
     """
 
+    sees_every_lane = True
     one_per_core = True
     needs = (MachineMode, RegisterFile)
 
@@ -77,6 +78,7 @@ class Halting(Brick):
             setattr(state, name, Signal(name=name))
         machine = self.core[MachineMode]
         m.d.comb += [machine.halts.set(state.halted), machine.wakes.set(port.halt)]
+        m.d.comb += self.core.pipeline.one_at_a_time.set(port.halt | state.halted)
         m.d.comb += port.halted.eq(state.settled & ~port.resume)
         self._inject(m, state)
         self._catch(m, state.halted)

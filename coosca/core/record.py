@@ -57,3 +57,26 @@ class RetirementPort(wiring.Signature):
                 "csr_value": Out(xlen),
             }
         )
+
+
+PAIRED_MEMBERS = (
+    "tag",
+    "pc",
+    "instruction",
+    "mode",
+    "rs1_value",
+    "rs2_value",
+    "rs3_value",
+    "rd",
+    "rd_value",
+)
+
+
+class PairedPort(wiring.Signature):
+    """The report from a second lane, whose instructions only compute. The members that it lacks
+    are 0. If both lanes report in one cycle, `ahead` tells that this is the older instruction."""
+
+    def __init__(self, xlen: int) -> None:
+        whole = RetirementPort(xlen).members
+        members = {name: whole[name] for name in ("valid", *PAIRED_MEMBERS)}
+        super().__init__({**members, "ahead": Out(1)})

@@ -33,18 +33,19 @@ class Registers:
                         f"but the core has no bank of registers called {letter}. Write "
                         f"{syntax.role_of(name)}, or give the brick `bank = Bank({letter!r}, 64)`."
                     )
-        self._read = {name for each in instructions for name in each.sources}
-        self._written = {name for each in instructions for name in each.destinations}
+        placed = [(each, lane) for each, brick in instructions.items() for lane in brick.lanes]
+        self._read = {(name, lane) for each, lane in placed for name in each.sources}
+        self._written = {(name, lane) for each, lane in placed for name in each.destinations}
 
     @property
     def banks(self) -> list[Bank]:
         return [self._banks[name] for name in sorted(self._banks)]
 
-    def operands(self, bank: Bank) -> list[Operand]:
-        return [each for each in bank.operands if each in OPERANDS or each.name in self._read]
+    def operands(self, bank: Bank, lane: int = 0) -> list[Operand]:
+        return [o for o in bank.operands if o in OPERANDS or (o.name, lane) in self._read]
 
-    def destinations(self, bank: Bank) -> list[Destination]:
-        return [each for each in bank.destinations if each is RD or each.name in self._written]
+    def destinations(self, bank: Bank, lane: int = 0) -> list[Destination]:
+        return [d for d in bank.destinations if d is RD or (d.name, lane) in self._written]
 
     def bank_of(self, name: str) -> Bank:
         return self._banks[syntax.bank_of(name)]

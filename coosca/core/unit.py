@@ -28,7 +28,6 @@ class Unit(Brick):
 
     at: type[Stage] = Execute
     late: type[Stage] | None = None
-    lanes: Sequence[int] = (0,)
     sees_every_lane = True
 
     stage: Lane
@@ -188,6 +187,12 @@ class Unit(Brick):
             raise DesignError(
                 f"{self.label} has lanes={self.lanes}, but {first} has lanes={first.width}. "
                 "Lanes are numbered from 0."
+            )
+        names = {n for each in self.instructions for n in (*each.sources, *each.destinations)}
+        if any(self.lanes) and (0 not in self.lanes or not names <= {*_PAIR, "rs3", "rd"}):
+            raise DesignError(
+                f"{self.label} has lanes={self.lanes}. A unit must be in lane 0, and can be in "
+                "another only if it reads integer registers and writes nothing but rd."
             )
         return first, last
 

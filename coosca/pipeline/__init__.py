@@ -4,8 +4,8 @@ from coosca.pipeline.contributions import Choice, Flag, any_of
 from coosca.pipeline.event import Event as Event
 from coosca.pipeline.event import snake_case as snake_case
 from coosca.pipeline.field import WORD, Field
-from coosca.pipeline.lane import Lane
+from coosca.pipeline.lane import AHEAD, Lane
 from coosca.pipeline.pipeline import Pipeline
 from coosca.pipeline.stage import Stage
 
-__all__ = ["WORD", "Choice", "Field", "Flag", "Lane", "Pipeline", "Stage", "any_of"]
+__all__ = ["AHEAD", "WORD", "Choice", "Field", "Flag", "Lane", "Pipeline", "Stage", "any_of"]

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from coosca.pipeline.pipeline import Pipeline
     from coosca.pipeline.stage import Stage
 
+AHEAD = Field("ahead", 1, optional=True)
+"""The instruction is older than the one in the first lane of its stage, which never flushes it."""
+
 
 class Lane:
     """One instruction's place. A stage is its own first lane, and most stages have no other.
@@ -25,7 +28,7 @@ class Lane:
     stage: "Stage"
     """The stage that it is in."""
     number: int
-    """Its place in `stage.lanes`. Lane 0 holds the oldest instruction."""
+    """Its place in `stage.lanes`. Lane 0 holds the oldest instruction, unless one is `AHEAD`."""
     valid: Signal
     """It holds an instruction."""
     flushed: Signal
@@ -139,6 +142,10 @@ class Lane:
         return lanes[min(self.number, len(lanes) - 1)]
 
     @property
+    def may_retry(self) -> bool:
+        return bool(self._retries)
+
+    @property
     def needs_to_redirect(self) -> list[Value]:
         """The conditions that must all be high for the lane to be `redirecting`."""
         return [self.valid & (self.moving | any_of(self._retries)), self.target.offered()]
@@ -164,10 +171,14 @@ class Lane:
 
     def _connect_control(self, m: Module) -> None:
         retrying = self.valid & any_of(self._retries)
-        older = [lane for lane in self.pipeline.older_than(self) if lane.stage.in_row]
+        flushing = [
+            lane.redirecting & ~self[AHEAD] if lane is self.stage else lane.redirecting
+            for lane in self.pipeline.older_than(self)
+            if lane.stage.in_row
+        ]
         m.d.comb += [
             self.redirecting.eq(Cat(self.needs_to_redirect).all()),
-            self.flushed.eq(any_of([retrying, *(lane.redirecting for lane in older)])),
+            self.flushed.eq(any_of([retrying, *flushing])),
             self.leaving.eq(self.valid & self.moving & ~self.flushed),
         ]
         if self.before and not self.is_fed:

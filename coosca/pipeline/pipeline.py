@@ -8,7 +8,7 @@ from typing import NamedTuple
 from amaranth import Module, Signal, Value
 
 from coosca.errors import DesignError
-from coosca.pipeline.contributions import any_of
+from coosca.pipeline.contributions import Flag, any_of
 from coosca.pipeline.event import Event, EventKind, snake_case
 from coosca.pipeline.field import Field
 from coosca.pipeline.lane import Lane
@@ -28,7 +28,7 @@ class Pipeline:
     """`redirected` tells that some lane redirects in this cycle, and `target` where to.
 
     That is `later_target` while `redirected_later`, and the first lane's `first_target` while
-    `first_wins`.
+    `first_wins`. While a brick raises `one_at_a_time`, only the first lanes are filled.
     """
 
     def __init__(self, stages: Sequence[Stage], *, word_bits: int) -> None:
@@ -42,6 +42,7 @@ class Pipeline:
         self.redirected_later = Signal(name="redirected_later")
         self.first_target = Signal(word_bits, name="first_target")
         self.later_target = Signal(word_bits, name="later_target")
+        self.one_at_a_time = Flag("one_at_a_time")
         self.statements: list[Statements] = []
         self._events: dict[tuple[str, str, str, int, int], Event] = {}
         names = [stage.name for stage in self.stages]

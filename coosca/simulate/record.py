@@ -6,7 +6,7 @@ After a change to that, call `write_header`.
 import ctypes
 from typing import Any
 
-from coosca.core.record import RetirementPort
+from coosca.core.record import PAIRED_MEMBERS, RetirementPort
 from coosca.tools import shipped
 
 REPORTED = {
@@ -47,6 +47,7 @@ class Retirement(ctypes.Structure):
 def header() -> str:
     members = [f"    {'bool' if n == 1 else f'uint{n}_t'} {name} = {{}};" for name, n in _MEMBERS]
     reported = " \\\n".join(f"    DO({name})" for name in REPORTED)
+    paired = " \\\n".join(f"    DO({name})" for name in PAIRED_MEMBERS)
     lines = [
         "// The record of one instruction or trap: RetirementPort in coosca/core/record.py.",
         "// write_header in coosca/simulate/record.py writes this file.",
@@ -55,6 +56,8 @@ def header() -> str:
         *("struct Retirement {", *members, "};", "", "}  // namespace reference", ""),
         "// The members that the core reports. Only the reference fills in the others.",
         f"#define FOR_EACH_REPORTED(DO) \\\n{reported}",
+        *("", "// Those that a second lane reports."),
+        f"#define FOR_EACH_PAIRED(DO) \\\n{paired}",
     ]
     return "\n".join(lines) + "\n"
 

@@ -8,6 +8,7 @@ from typing import Any
 import cocotb
 from cocotb.triggers import Timer
 
+from coosca.core.record import PAIRED_MEMBERS
 from coosca.errors import CooscaError
 from coosca.isa import disassemble
 from coosca.simulate import Retirement
@@ -124,8 +125,10 @@ class SoCDriver(Driver):
             if not self._in_reset:
                 self._serve_ram()
                 self._serve_console()
-                if dut.retire_valid.value:
-                    self._retire()
+                ports = ("paired", "retire") if dut.paired_ahead.value else ("retire", "paired")
+                for port in ports:
+                    if dut[f"{port}_valid"].value:
+                        self._retire(port)
                 if dut.exit_valid.value:
                     self.exit_code = int(dut.exit_code.value)
 
@@ -149,8 +152,9 @@ class SoCDriver(Driver):
         if sending:
             dut.uart_rx_data.value = self._input.popleft()
 
-    def _retire(self) -> None:
-        retired = Retirement(**{name: int(self.dut[f"retire_{name}"].value) for name in REPORTED})
+    def _retire(self, port: str) -> None:
+        names = REPORTED if port == "retire" else PAIRED_MEMBERS
+        retired = Retirement(**{name: int(self.dut[f"{port}_{name}"].value) for name in names})
         self.retired.append(retired)
         if retired.store and not retired.trap and retired.address == self._tohost:
             word = retired.store_value & (1 << (8 << retired.size)) - 1

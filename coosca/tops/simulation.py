@@ -46,6 +46,7 @@ class SimulationTop(Elaboratable):
     def _expose_core(self, m: Module) -> None:
         core = self.circuit.core
         self.ports.expose(m, "retire", core.retire)
+        self.ports.expose(m, "paired", core.paired)
         self.ports.expose(m, "host", core.host)
         if "watch" in core.signature.members:
             self.ports.expose(m, "watch", core.watch)

@@ -84,7 +84,9 @@ void Hardware::tick() {
     serve_console();
     if (finished()) return;  // The core runs on only so that the host can read its memory.
     if (!pins.host_halted) count_cycle();
-    if (pins.retire_valid) retire();
+    if (pins.paired_valid && pins.paired_ahead) retire_paired();
+    if (pins.retire_valid && stop != Stop::mismatch) retire();
+    if (pins.paired_valid && !pins.paired_ahead && stop != Stop::mismatch) retire_paired();
     if (pins.assertion_failed) stop = Stop::assertion;
     // The finisher fires while its store is still in the pipeline, behind older instructions.
     if (pins.exit_valid && !finished() &&
@@ -131,6 +133,16 @@ void Hardware::retire() {
     model->read_retirement(actual);
     if (lock_step) lock_step->coherent_writes.catch_up(lock_step->reference, actual);
     actual.virtual_address = actual.address;
+    check_and_count();
+}
+
+void Hardware::retire_paired() {
+    actual = {};
+    model->read_paired(actual);
+    check_and_count();
+}
+
+void Hardware::check_and_count() {
     counts.pc = actual.pc;
     idle_cycles = 0;
     if (lock_step && !lock_step->check(actual, counts.cycles)) {
@@ -203,7 +215,7 @@ Status Hardware::status() const {
 Snapshot Hardware::snapshot() const {
     Snapshot now;
     now.cycle = counts.cycles;
-    now.retired = pins.retire_valid;
+    now.retired = pins.retire_valid + pins.paired_valid;
     model->read_stages(now.stages);
     std::memcpy(now.events, pins.events, sizeof now.events);
     return now;

@@ -86,6 +86,8 @@ protected:  // ForeignHardware builds on these.
     void serve_console();
     virtual void count_cycle();
     virtual void retire();
+    void retire_paired();
+    void check_and_count();
     void note_store();
     void note_csr();
     void sleep(uint64_t deadline);

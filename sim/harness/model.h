@@ -33,6 +33,7 @@ struct Pins {
     uint32_t disk_sector = 0, dma_address = 0;
     uint8_t disk_word = 0, dma_mask = 0, dma_after = 0;
     bool disk_valid = false, disk_write = false, dma_write = false;
+    bool paired_valid = false, paired_ahead = false;
     bool retire_valid = false, host_halted = false;
     bool assertion_failed = false;  // an Assert in the design, or a clash of ranks
     uint8_t events[MOST_EVENTS / 8] = {};
@@ -50,7 +51,7 @@ struct HostAnswer {
     bool done = false, failed = false;
 };
 
-// A bit or a word for each stage, the first stage first.
+// A bit or a word for each stage, the first stage first, and then for each second lane.
 struct Stages {
     uint32_t valid = 0, leaving = 0, flushed = 0;
     uint32_t pc[MOST_STAGES] = {};
@@ -62,6 +63,7 @@ public:
     virtual ~Model() = default;
     virtual void tick(Pins& pins) = 0;
     virtual void read_retirement(reference::Retirement& into) const = 0;
+    virtual void read_paired(reference::Retirement& into) const = 0;  // the members that it has
     virtual void read_stages(Stages& into) const = 0;
     virtual Watch read_watch() const = 0;
     virtual void drive_host(const HostRequest& request) = 0;

@@ -84,3 +84,15 @@ struct Retirement {
     DO(csr_changed) \
     DO(csr) \
     DO(csr_value)
+
+// Those that a second lane reports.
+#define FOR_EACH_PAIRED(DO) \
+    DO(tag) \
+    DO(pc) \
+    DO(instruction) \
+    DO(mode) \
+    DO(rs1_value) \
+    DO(rs2_value) \
+    DO(rs3_value) \
+    DO(rd) \
+    DO(rd_value)

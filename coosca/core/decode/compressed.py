@@ -18,11 +18,15 @@ class Compressed(Brick):
     the first stage that holds whole instructions.
     """
 
+    sees_every_lane = True
+
     def describe(self, hart: Hart) -> Hart:
         return replace(hart, extensions=hart.extensions | {"c"})
 
     def build(self, m: Module) -> None:
         port = self.core.find(FetchPort)
+        if port and port.is_expanded:
+            return
         stage = port.instruction_stage if port else self.core.stage(Fetch)
         halfword = stage[INSTRUCTION][:16]
         expanded = expand(m, halfword, self.xlen, self.core.hart.extensions)

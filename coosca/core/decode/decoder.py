@@ -69,20 +69,22 @@ class Decoder(Brick):
         for lane in self.stage.lanes:
             self._name_registers(m, lane)
             m.d.comb += lane.provide(IMMEDIATE, self._immediate(lane))
-            self._raise_fetch_faults(m, lane)
-            with m.If(~logic.matches(lane.outgoing(INSTRUCTION), legal)):
-                self.refuse(m, lane)
+        # Only what is known to be sound is put in another lane.
+        self._raise_fetch_faults(m, self.stage)
+        with m.If(~logic.matches(self.stage.outgoing(INSTRUCTION), legal)):
+            self.refuse(m, self.stage)
 
     def conclude(self, m: Module) -> None:
-        for field, table in self._tables.items():
-            covers = []
-            for bit in range(Shape.cast(field.shape(self.xlen)).width):
-                ones = [self._pattern(i) for i, value in table.items() if value >> bit & 1]
-                zeros = [self._pattern(i) for i, value in table.items() if not value >> bit & 1]
-                covers.append(logic.separate(ones, zeros))
-            for lane in self.stage.lanes:
-                word = lane.outgoing(INSTRUCTION)
-                m.d.comb += lane.provide(field, Cat(logic.matches(word, each) for each in covers))
+        for lane in self.stage.lanes:
+            word, possible = lane.outgoing(INSTRUCTION), self.core.instructions_in(lane.number)
+            for field, table in self._tables.items():
+                rows = [(self._pattern(i), value) for i, value in table.items() if i in possible]
+                bits = []
+                for bit in range(Shape.cast(field.shape(self.xlen)).width):
+                    ones = [pattern for pattern, value in rows if value >> bit & 1]
+                    zeros = [pattern for pattern, value in rows if not value >> bit & 1]
+                    bits.append(logic.matches(word, logic.separate(ones, zeros)))
+                m.d.comb += lane.provide(field, Cat(bits))
 
     def _name_registers(self, m: Module, lane: Lane) -> None:
         registers = self.core.registers
@@ -91,9 +93,9 @@ class Decoder(Brick):
             return lane.outgoing(INSTRUCTION)[syntax.place_of(name) :][:5]
 
         for bank in registers.banks:
-            for operand in registers.operands(bank):
+            for operand in registers.operands(bank, lane.number):
                 m.d.comb += lane.provide(operand.index, number(operand.name))
-            for destination in registers.destinations(bank):
+            for destination in registers.destinations(bank, lane.number):
                 name = destination.name
                 writes = lane[
                     self.flag(i for i in self.core.instructions if name in i.destinations)
@@ -108,7 +110,9 @@ class Decoder(Brick):
     def _immediate(self, lane: Lane) -> Value:
         word, choices = lane.outgoing(INSTRUCTION), []
         for form in Immediate:
-            users = [each for each in self.core.instructions if each.immediate is form]
+            users = [
+                each for each in self.core.instructions_in(lane.number) if each.immediate is form
+            ]
             if form.value and users:
                 pieces = [word[bottom : top + 1] for top, bottom, _ in form.value]
                 value = Cat(Const(0, form.value[0][2]), *pieces).as_signed()

@@ -3,7 +3,7 @@
 from amaranth import Const, Module, Mux, Value
 
 from coosca.core.decode.hazards import HazardPolicy
-from coosca.core.fields import EXECUTED, RESULT, Operand
+from coosca.core.fields import RESULT, Operand
 from coosca.core.stages import Execute
 from coosca.core.unit import Unit
 from coosca.pipeline import Lane, Stage, any_of
@@ -24,15 +24,15 @@ class Forwarding(HazardPolicy):
 
     def build(self, m: Module) -> None:
         for stage in self.core.stages[self.read_stage.index : self.last_user.index]:
-            for lane in stage.lanes:
-                for operand in self.operands:
+            for operand in self.operands:
+                for lane in self.lanes_reading(stage, operand):
                     if stage is self.read_stage:
                         self.forward(m, lane, operand)
                     else:
                         self.catch_up(m, lane, operand)
                     with m.If(lane.outgoing(operand.pending) & self._due(lane, operand)):
                         m.d.comb += lane.stall("data hazard")
-                        awaited = self.count(f"await {operand.name} in {stage.name}")
+                        awaited = self.count(f"await {operand.name} in {stage.name}", lane)
                         m.d.comb += awaited.eq(lane.valid)
 
     def forward(self, m: Module, lane: Lane, operand: Operand) -> None:
@@ -65,12 +65,11 @@ class Forwarding(HazardPolicy):
         """Take the operand from its source, and mark it as pending if it is not ready there."""
         for older, is_source in sources.items():
             with m.If(is_source):
-                # Lanes move together, so a neighbour's result of this cycle cannot be waited for.
-                ready = older[EXECUTED] if older.stage is lane.stage else self.result_ready(older)
+                ready = self.result_ready(older)
                 m.d.comb += lane.amend(operand.value, older.outgoing(RESULT), keep=keep)
                 m.d.comb += lane.amend(operand.pending, wanted & ~ready, keep=keep)
                 place = older.stage.name if older.stage.in_row else "scoreboard"
-                forwarded = self.count(f"forward {operand.name} from {place}")
+                forwarded = self.count(f"forward {operand.name} from {place}", lane)
                 m.d.comb += forwarded.eq(wanted & ready & lane.leaving)
 
     @property
@@ -99,13 +98,11 @@ class LeanForwarding(Forwarding):
     multiplexer of the stage that reads the registers.
     """
 
-    sees_every_lane = False
-
     def forward(self, m: Module, lane: Lane, operand: Operand) -> None:
         if not self._is_lean:
             return super().forward(m, lane, operand)
-        between = self.core.stages[lane.index + 1]
-        distant = self._sources_between(operand, near=False)
+        between = self.core.stages[lane.index + 1].lanes[lane.number]
+        distant = self._sources(between, operand, near=False)
         borrowed = between.valid & any_of(distant.values())
         with m.If(borrowed):
             m.d.comb += [between.reload(operand.value), between.reload(operand.pending)]
@@ -118,13 +115,12 @@ class LeanForwarding(Forwarding):
     def catch_up(self, m: Module, lane: Lane, operand: Operand) -> None:
         if not self._is_lean:
             return super().catch_up(m, lane, operand)
-        self.take(m, lane, operand, self._sources_between(operand, near=True), Const(1))
+        self.take(m, lane, operand, self._sources(lane, operand, near=True), Const(1))
 
     @property
     def _is_lean(self) -> bool:
         return self.last_user.index == self.read_stage.index + 2
 
-    def _sources_between(self, operand: Operand, *, near: bool) -> Sources:
-        between = self.core.stages[self.read_stage.index + 1]
+    def _sources(self, between: Lane, operand: Operand, *, near: bool) -> Sources:
         sources = self.nearest(between, operand, between[operand.pending]).items()
         return {older: found for older, found in sources if (older.stage is self.last_user) == near}

@@ -57,16 +57,24 @@ class HazardPolicy(Brick):
         """Those of its bank that some instruction reads."""
         return self.core.registers.operands(self.bank)
 
+    def lanes_reading(self, stage: Stage, operand: Operand) -> list[Lane]:
+        """The lanes of `stage` whose instructions may have this operand."""
+        operands = self.core.registers.operands
+        return [lane for lane in stage.lanes if operand in operands(self.bank, lane.number)]
+
     @property
     def read_stage(self) -> Stage:
         """The stage in which the registers are read."""
         return self._file.read_stage
 
     def writers(self, stage: Lane, operand: Operand) -> list[tuple[Lane, Value]]:
-        """Each older instruction's lane, nearest first, and whether it writes this operand."""
+        """Each older instruction's lane, nearest first, and whether it writes this operand.
+        The instructions of one stage never depend on each other, so neighbours are left out."""
         self._looked_after.add(operand)
         found: list[tuple[Any, Value]] = []
         for lane in self.core.pipeline.older_than(stage):
+            if lane.stage is stage.stage:
+                continue
             for destination in self._file.destinations(lane):
                 same = lane[destination.index] == stage[operand.index]
                 writes = lane.valid & lane[destination.writes] & ~lane[TRAPPED] & same
@@ -79,7 +87,7 @@ class HazardPolicy(Brick):
 
     def wait_for(self, m: Module, operand: Operand) -> None:
         """Hold each instruction that reads `operand` until its register has been written."""
-        for lane in self.read_stage.lanes:
+        for lane in self.lanes_reading(self.read_stage, operand):
             unwritten = any_of(writes for _, writes in self.writers(lane, operand))
             with m.If(lane[self.core.decoder.reads(operand)] & unwritten):
                 m.d.comb += lane.stall("data hazard")

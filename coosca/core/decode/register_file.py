@@ -52,7 +52,7 @@ class RegisterFile(Brick):
 
     def destinations(self, lane: Lane) -> list[Destination]:
         """What the instruction in `lane` may write. If two are one register, the first wins."""
-        ours = self.core.registers.destinations(self.bank)
+        ours = self.core.registers.destinations(self.bank, lane.number)
         if lane.stage.in_row:
             return ours
         return [each for each in self.core[Scoreboard].destinations(lane) if each in ours]
@@ -80,7 +80,7 @@ class RegisterFile(Brick):
                     m.d.sync += newest[write.addr].eq(number)
 
         for lane in self.read_stage.lanes:
-            for operand in self.core.registers.operands(self.bank):
+            for operand in self.core.registers.operands(self.bank, lane.number):
                 index = lane[operand.index]
                 values = [_read(m, copy, index) for copy in copies] or [Value.cast(0)]
                 value = Array(values)[newest[index]] if len(values) > 1 else values[0]

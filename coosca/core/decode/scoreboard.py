@@ -30,9 +30,10 @@ class Scoreboard(Brick):
 
     An instruction that the unit detaches waits there for its result. The lane is older than all
     others, so every hazard policy makes the result's users wait, and lets the rest pass. At most
-    about `window` instructions pass, which bounds what a checker must hold back.
+    about `window` instructions or pairs pass, which bounds what a checker must hold back.
     """
 
+    sees_every_lane = True
     one_per_core = True
 
     def __init__(self, *, window: int = 100) -> None:
@@ -97,12 +98,16 @@ class Scoreboard(Brick):
             # Once a younger instruction has written the register, the late result is of no use.
             bank = self.core.registers.bank_of(destination.name)
             overwritten = any_of(
-                last[other.writes] & (last[other.index] == index)
-                for other in self.core.registers.destinations(bank)
+                each.leaving
+                & ~each.outgoing(TRAPPED)
+                & each[other.writes]
+                & (each[other.index] == index)
+                for each in last.lanes
+                for other in self.core.registers.destinations(bank, each.number)
             )
             with m.If(arrives):
                 m.d.sync += [index.eq(last[destination.index]), writes.eq(last[destination.writes])]
-            with m.Elif(last.leaving & ~last.outgoing(TRAPPED) & overwritten):
+            with m.Elif(overwritten):
                 m.d.sync += writes.eq(0)
             width = bank.width(self.xlen)
             m.d.comb += [

@@ -24,7 +24,6 @@ from coosca.pipeline import Stage
 class Branches(Unit):
     """Decides branches and jumps, and turns the fetch round when it went the wrong way."""
 
-    sees_every_lane = False
     instructions = [base.JAL, base.JALR, *base.BRANCHES]
 
     def operand_stage(self, instruction: Instruction, operand: Operand) -> type[Stage]:

@@ -1,5 +1,7 @@
 """Joins the stage that carries 32-bit blocks of memory to those that carry instructions."""
 
+from collections.abc import Sequence
+
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data
 from amaranth.lib.memory import Memory
@@ -35,8 +37,10 @@ class Aligner(Brick):
     bricks' fields cross with the block that holds an instruction's last half.
     """
 
+    sees_every_lane = True
     one_per_core = True
-    needs = (FetchPort,)
+    needs: Sequence[type[Brick]] = (FetchPort,)
+    lanes_filled = 1
 
     def __init__(self, *, blocks: int = 4) -> None:
         if blocks < 2 or blocks & blocks - 1:
@@ -46,19 +50,19 @@ class Aligner(Brick):
     def declare(self) -> None:
         self.fetch = self.core.stage(Fetch)
         self.stage = self.core.stages[self.fetch.index + 1]
+        if self.stage.width != self.lanes_filled:
+            raise DesignError(
+                f"{self.label} does not fit {self.stage}(lanes={self.stage.width}). "
+                "One lane takes an Aligner(), and two take a PairAligner()."
+            )
         self.core[FetchPort].deliver_blocks(to=self.stage)
 
     def build(self, m: Module) -> None:
         fetch, stage = self.fetch, self.stage
-        self._oldest = oldest = Signal(range(self.blocks))
-        self._free = Signal(range(self.blocks))
-        waiting = Signal(range(self.blocks + 1))
-        self._has_room = waiting != self.blocks
+        oldest, waiting = self._keep_count(m)
         low_half_used = Signal()
 
         m.d.comb += fetch.amend(FOLLOWING_PC, Cat(Const(0, 2), fetch[FOLLOWING_PC][2:]))
-        with m.If(~self._has_room):
-            m.d.comb += fetch.stall("fetch queue full")
         block = self._fetched_block(m)
         head, second = map(_BLOCK, self._queue(m, "blocks", block, oldest, oldest + 1))
         (address,) = self._queue(m, "addresses", fetch[PC][2:], oldest)
@@ -92,16 +96,31 @@ class Aligner(Brick):
         ]
         self._fetch_again(m, split, last.fault == FetchFault.MISSED)
 
-        used_up, with_new = straddles + (ends_high | taken), waiting + fetch.moving
+        self._use_up(m, straddles + (ends_high | taken), low_half_used, ~ends_high & ~taken)
+
+    def _keep_count(self, m: Module) -> tuple[Value, Value]:
+        """The place of the oldest block in the queue, and how many wait there."""
+        self._oldest = Signal(range(self.blocks), name="oldest")
+        self._free = Signal(range(self.blocks), name="free")
+        self._waiting = Signal(range(self.blocks + 1), name="waiting")
+        self._has_room = self._waiting != self.blocks
+        with m.If(~self._has_room):
+            m.d.comb += self.fetch.stall("fetch queue full")
+        return self._oldest, self._waiting
+
+    def _use_up(self, m: Module, blocks: Value, halves_used: Signal, halves: Value) -> None:
+        """What leaves the stage ends so many `blocks`, and uses so many `halves` of the next."""
+        fetch, oldest, waiting = self.fetch, self._oldest, self._waiting
+        with_new = waiting + fetch.moving
         m.d.sync += [self._free.eq(self._free + fetch.moving), waiting.eq(with_new)]
-        with m.If(stage.leaving):
+        with m.If(self.stage.leaving):
             m.d.sync += [
-                oldest.eq(oldest + used_up),
-                waiting.eq(with_new - used_up),
-                low_half_used.eq(~ends_high & ~taken),
+                oldest.eq(oldest + blocks),
+                waiting.eq(with_new - blocks),
+                halves_used.eq(halves),
             ]
         with m.If(fetch.flushed):
-            m.d.sync += [signal.eq(0) for signal in (oldest, self._free, waiting, low_half_used)]
+            m.d.sync += [signal.eq(0) for signal in (oldest, self._free, waiting, halves_used)]
 
     def _fetched_block(self, m: Module) -> Value:
         fetch, block = self.fetch, Signal(_BLOCK)

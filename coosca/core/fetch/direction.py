@@ -21,8 +21,9 @@ from coosca.pipeline import Field
 
 
 class DirectionPredictor(Brick):
-    """The base of the bricks that guess whether a branch is taken. A member drives `taken`, a guess
-    for each half of the block in the fetch stage.
+    """The base of the bricks that guess whether a branch is taken. A member drives `taken`, a
+    guess for each 16 bits, or half, of the block in the fetch stage. It has `halves` of those: two
+    for each lane.
 
     It learns when `resolved` is high: the branch in the commit stage, which was filed under
     `resolved_half`, went the way of `resolved_taken`.
@@ -32,11 +33,12 @@ class DirectionPredictor(Brick):
     helps = TargetPredictor
 
     def declare(self) -> None:
-        self.taken = Signal(2)
+        self.halves = 2 * self.core.lanes
+        self.taken = Signal(self.halves)
 
     @property
     def resolved_half(self) -> Value:
-        return self.core.commit[FILED_HALF]
+        return self.core.commit[FILED_HALF][: exact_log2(self.halves)]
 
     @property
     def resolved(self) -> Value:
@@ -52,13 +54,18 @@ class DirectionPredictor(Brick):
 class TwoBitCounters(DirectionPredictor):
     """A table of `entries` saturating counters, chosen by the branch's address."""
 
+    sees_every_lane = True
+
     def __init__(self, *, entries: int = 1024) -> None:
         self.entries = power_of_two(self, "entries", entries, least=4)
-        self.index_bits = exact_log2(entries // 2)
+
+    def declare(self) -> None:
+        super().declare()
+        self.index_bits = exact_log2(self.entries // self.halves)
 
     def index(self, m: Module, pc: Value) -> Value:
-        """Which pair of counters serves the block at `pc`, which is fetched in the next cycle."""
-        return pc[2:]
+        """Which row of counters serves the block at `pc`, which is fetched in the next cycle."""
+        return pc[exact_log2(2 * self.halves) :]
 
     def build(self, m: Module) -> None:
         fetch, commit = self.core.stage(Fetch), self.core.commit
@@ -66,12 +73,14 @@ class TwoBitCounters(DirectionPredictor):
         m.d.comb += next_index.eq(self.index(m, self.core[ProgramCounter].next))
         m.d.sync += index.eq(next_index)
         # The counters travel with the branch, which spares the table a second read port.
-        used, counters = Field("counter_index", self.index_bits), Field("counters", 4)
+        used, counters = Field("counter_index", self.index_bits), Field("counters", 2 * self.halves)
 
         values = []
-        for half in range(2):
-            weakly_not_taken = [1] * (self.entries // 2)
-            table = Memory(shape=2, depth=self.entries // 2, init=weakly_not_taken, attrs=BLOCK_RAM)
+        for half in range(self.halves):
+            weakly_not_taken = [1] * (1 << self.index_bits)
+            table = Memory(
+                shape=2, depth=1 << self.index_bits, init=weakly_not_taken, attrs=BLOCK_RAM
+            )
             m.submodules[f"half_{half}"] = table
             read, write = table.read_port(), table.write_port()
             m.d.comb += [read.addr.eq(next_index), self.taken[half].eq(read.data[1])]
@@ -108,4 +117,4 @@ class PathCounters(TwoBitCounters):
         turns = turned | self.core.pipeline.first_wins
         older = Cat(Const(0, self.shift), before)
         m.d.sync += path.eq(Mux(turns, older ^ pc[1:4] ^ pc[4:7], before))
-        return pc[2:] ^ Mux(turns, older, before)
+        return super().index(m, pc) ^ Mux(turns, older, before)

@@ -39,12 +39,14 @@ class FetchPort(Brick):
         self.stage = core.stage(Fetch, self)
         self.instruction_stage = self.stage
         """The first stage that holds whole instructions."""
-        self.is_checked = False
+        self.is_checked = self.is_expanded = False
+        self.block_bytes = 4 * core.lanes
         self.invalidate = Flag("invalidate")
 
-    def deliver_blocks(self, *, to: Stage) -> None:
-        """Fetch aligned blocks of 32 bits, which the caller cuts into instructions for `to`."""
-        self.instruction_stage = to
+    def deliver_blocks(self, *, to: Stage, expanded: bool = False) -> None:
+        """Fetch aligned blocks, of 32 bits for each lane, which the caller cuts into instructions
+        for `to`. With `expanded`, it also expands the compressed ones."""
+        self.instruction_stage, self.is_expanded = to, expanded
 
     def await_check(self) -> None:
         """The caller may change or refuse an address in the stage that uses it, so no request

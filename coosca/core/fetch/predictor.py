@@ -33,9 +33,13 @@ class TargetPredictor(Predictor):
 class NoPredictor(Predictor):
     """Always goes straight on, as a core without a predictor does."""
 
+    sees_every_lane = True
+
 
 class StaticPredictor(Predictor):
     """Takes JAL and backward branches, which mostly close loops, as soon as they are decoded."""
+
+    sees_every_lane = True
 
     def build(self, m: Module) -> None:
         decoder = self.core.decoder

@@ -15,6 +15,7 @@ class ProgramCounter(Brick):
     RAM. `changes` is high when that will be a new fetch.
     """
 
+    sees_every_lane = True
     one_per_core = True
 
     def declare(self) -> None:

@@ -18,6 +18,7 @@ from coosca.pipeline import Field
 class ReturnStack(Brick):
     """A stack of the addresses after the last `depth` calls, each kept to its low `reach` bits."""
 
+    sees_every_lane = True
     one_per_core = True
     helps = TargetPredictor
 

@@ -26,7 +26,6 @@ class FloatStatus(FloatBrick):
     """
 
     one_per_core = True
-    sees_every_lane = True
     needs = (CsrFile,)
 
     def declare(self) -> None:
@@ -47,8 +46,7 @@ class FloatStatus(FloatBrick):
         ]
 
     def build(self, m: Module) -> None:
-        for lane in self.core.decoder.stage.lanes:
-            self._admit(m, lane)
+        self._admit(m, self.core.decoder.stage)
         csrs = self.core[CsrFile]
         ours = csrs.number.matches(CSR.FFLAGS, CSR.FRM, CSR.FCSR)
         m.d.comb += csrs.forbidden.set(ours & (self.state == _OFF))
@@ -74,18 +72,18 @@ class FloatStatus(FloatBrick):
         """Flags are only ever ORed in, so it does not matter that some come late."""
         raised = [Mux(lane.leaving, lane.outgoing(FLOAT_FLAGS), 0) for lane in self._late_lanes]
         written = self.core.registers.destinations(self.bank)
-        for lane in self.core.commit.lanes:
-            commits, flags = lane.leaving & ~lane.outgoing(TRAPPED), lane.outgoing(FLOAT_FLAGS)
-            raised.append(Mux(commits, flags, 0))
-            changes = any_of(lane[each.writes] for each in written) | flags.as_value().any()
-            with m.If(commits & changes & ~lane[HOSTED]):
-                m.d.sync += self.state.eq(_DIRTY)
+        commit = self.core.commit
+        commits, flags = commit.leaving & ~commit.outgoing(TRAPPED), commit.outgoing(FLOAT_FLAGS)
+        raised.append(Mux(commits, flags, 0))
+        changes = any_of(commit[each.writes] for each in written) | flags.as_value().any()
+        with m.If(commits & changes & ~commit[HOSTED]):
+            m.d.sync += self.state.eq(_DIRTY)
         m.d.sync += self.flags.eq(self.flags | any_of(raised))
 
     def _await_late_flags(self, m: Module) -> None:
         """A CSR instruction that names the flags waits until all older instructions are done."""
         commit = self.core.commit
-        beyond = [lane for stage in self.core.stages[commit.index + 1 :] for lane in stage.lanes]
+        beyond = self.core.stages[commit.index + 1 :]
         unfinished = any_of(lane.valid for lane in self._late_lanes)
         unfinished |= any_of(lane.valid & self._uses_floats(lane) for lane in beyond)
         # A slow CsrFile gives the value that it read in the cycle before.

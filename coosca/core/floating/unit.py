@@ -16,6 +16,8 @@ from coosca.pipeline import Stage
 class FloatBrick(Brick):
     """The base of the floating-point bricks. With `double=False`, one has F without D."""
 
+    sees_every_lane = True
+
     def __init__(self, *, double: bool = True) -> None:
         self.formats = [SINGLE, DOUBLE] if double else [SINGLE]
         self.widest = self.formats[-1]

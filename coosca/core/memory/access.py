@@ -16,6 +16,8 @@ from coosca.pipeline import Stage
 class MemoryBrick(Brick):
     """A brick whose instructions access `rs1 + imm`. `LoadStore` computes that for all of them."""
 
+    sees_every_lane = True
+
     def access(self, instruction: Instruction) -> Mapping[str, int]:
         """The members of the `ACCESS` field that are not zero for `instruction`."""
         raise NotImplementedError

@@ -22,6 +22,7 @@ class CoherentDma(Brick):
     and the write of an atomic instruction, and a write to a reserved word ends the reservation.
     """
 
+    sees_every_lane = True
     one_per_core = True
     needs = (DataPort,)
 

@@ -35,6 +35,7 @@ class CoherentFetch(Brick):
     dropped and the instructions after the store are fetched again.
     """
 
+    sees_every_lane = True
     one_per_core = True
     needs = (InstructionCache, DataPort)
     helps = InstructionCache

@@ -28,6 +28,7 @@ class DataCache(Cache, DataPort):
     wait. If it was a miss, the commit stage gets the right value and refetches what followed.
     """
 
+    sees_every_lane = True
     commit_after = MemoryAccess
 
     def build(self, m: Module) -> None:

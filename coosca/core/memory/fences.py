@@ -11,6 +11,7 @@ from coosca.isa.base import FENCE, FENCE_I
 class Fences(Brick):
     """Loads and stores finish in program order, so FENCE only waits for other bricks' writes."""
 
+    sees_every_lane = True
     instructions = [FENCE, FENCE_I]
     needs = (FetchPort, DataPort)
 

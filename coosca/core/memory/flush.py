@@ -13,6 +13,7 @@ FLUSH_DATA_CACHE = Instruction("flush_data_cache", 0xFFFF_FFFF, 0x0000_500F)
 class DataCacheFlush(Brick):
     """Writes back every dirty line, and then forgets every line."""
 
+    sees_every_lane = True
     instructions = [FLUSH_DATA_CACHE]
     needs = (DataCache,)
 

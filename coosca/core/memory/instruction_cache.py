@@ -12,6 +12,7 @@ from coosca.core.fetch.aligner import Aligner
 from coosca.core.fetch.port import FetchPort
 from coosca.core.fetch.program_counter import ProgramCounter
 from coosca.core.fields import (
+    BLOCK,
     FETCH_ADDRESS,
     FETCH_ADDRESS_UNKNOWN,
     FETCH_FAULT,
@@ -57,6 +58,7 @@ class InstructionCache(Cache, FetchPort):
     and the aligner asks for it again.
     """
 
+    sees_every_lane = True
     needs = (ProgramCounter, Aligner)
 
     def attach(self, core: "Core") -> None:
@@ -74,12 +76,12 @@ class InstructionCache(Cache, FetchPort):
         address = stage.outgoing(FETCH_ADDRESS)
         ways = Ways(m, self, byte_writes=False)
         hits, line, broken = Signal(self.ways), Signal(ADDRESS_BITS), Signal()
-        lane = stage[PC][2 : exact_log2(self.xlen // 8)]
-        halves = [word.word_select(lane, 32) for word in ways.words]
+        place = stage[PC][exact_log2(self.block_bytes) : exact_log2(self.xlen // 8)]
+        blocks = [word.word_select(place, 8 * self.block_bytes) for word in ways.words]
         m.d.comb += [
             ways.read_row.eq(self.row_of(pc.next)),
             hits.eq(ways.hits(address)),
-            stage.provide(INSTRUCTION, pick(hits, halves)),
+            stage.provide(INSTRUCTION if self.block_bytes == 4 else BLOCK, pick(hits, blocks)),
             self.count("instruction cache access").eq(stage.leaving),
         ]
         unreadable = broken & (self.line_of(address) == self.line_of(line))

@@ -194,6 +194,8 @@ class DataPort(Brick):
 class DirectData(DataPort):
     """Puts every load and store on the bus. With one-cycle memory it never stalls."""
 
+    sees_every_lane = True
+
     def build(self, m: Module) -> None:
         commit, bus = self.core.commit, self.bus()
         response = self.access_at_commit(m, bus, commit[ACCESS].plain, "memory wait")

@@ -34,6 +34,7 @@ class AccessedDirtyUpdate(Brick):
     instruction again. So no bit is ever set by an instruction that was later flushed.
     """
 
+    sees_every_lane = True
     needs = (Sv39,)
 
     def describe(self, hart: Hart) -> Hart:

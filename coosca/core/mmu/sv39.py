@@ -42,6 +42,7 @@ class Sv39(Brick):
     through one of `data_entries`. Address spaces have numbers of `asid_bits`.
     """
 
+    sees_every_lane = True
     one_per_core = True
     needs = (SupervisorMode, Walker, Aligner)
     commit_after = MemoryAccess

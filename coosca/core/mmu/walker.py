@@ -40,6 +40,7 @@ class Walker(Brick):
     port, so it sees dirty lines.
     """
 
+    sees_every_lane = True
     one_per_core = True
     needs = (DataPort,)
 

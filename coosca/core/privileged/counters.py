@@ -21,6 +21,7 @@ class Counters(Brick):
     """Counts cycles and instructions. Each of `events` more counters counts the event whose
     number is in its mhpmevent. `coosca show` lists the numbers."""
 
+    sees_every_lane = True
     one_per_core = True
     needs = (MachineMode,)
     concludes_last = True
@@ -51,7 +52,8 @@ class Counters(Brick):
     def build(self, m: Module) -> None:
         commit = self.core.commit
         self._count(m, _CYCLE, ~self.core[MachineMode].halted + self.core.pins.skipped_cycles)
-        self._count(m, _INSTRET, commit.leaving & ~commit.outgoing(TRAPPED) & ~commit[HOSTED])
+        retires = commit.leaving & ~commit.outgoing(TRAPPED) & ~commit[HOSTED]
+        self._count(m, _INSTRET, sum((lane.leaving for lane in commit.lanes[1:]), retires))
 
     def conclude(self, m: Module) -> None:
         if not self.events:

@@ -23,6 +23,7 @@ class CsrFile(Brick):
     an access takes two cycles and the clock can be faster.
     """
 
+    sees_every_lane = True
     one_per_core = True
     instructions = base.CSR_ACCESSES
 

@@ -11,7 +11,7 @@ from amaranth.utils import exact_log2
 from coosca.bus import ADDRESS_BITS
 from coosca.core.brick import Brick
 from coosca.core.fetch.port import FetchPort
-from coosca.core.fields import ACCESS, FETCH_ADDRESS, PHYSICAL_ADDRESS
+from coosca.core.fields import ACCESS, FETCH_ADDRESS, PHYSICAL_ADDRESS, UPPER_WORD_REFUSED
 from coosca.core.memory.access import access_fault
 from coosca.core.memory.port import DataPort, LentCheck
 from coosca.core.options import power_of_two
@@ -59,6 +59,7 @@ class Pmp(Brick):
     is `lent` to the page walker.
     """
 
+    sees_every_lane = True
     one_per_core = True
     needs = (MachineMode,)
 
@@ -87,6 +88,9 @@ class Pmp(Brick):
         address = self.core.stage(Fetch).outgoing(FETCH_ADDRESS)
         with m.If(~self.rights(m, address, machine.mode).x):
             port.fault(m)
+        if port.block_bytes > self.grain:
+            with m.If(~self.rights(m, Cat(Const(_WORD, 3), address[3:]), machine.mode).x):
+                m.d.comb += self.core.stage(Fetch).amend(UPPER_WORD_REFUSED, 1)
 
         stage = self.core.stage(MemoryAccess)
         address = Mux(self.lent.valid, self.lent.address, stage.outgoing(PHYSICAL_ADDRESS))

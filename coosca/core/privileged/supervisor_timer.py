@@ -22,6 +22,7 @@ class SupervisorTimer(Brick):
     A simulator that skips idle time must stop at `deadline` while `armed` is high.
     """
 
+    sees_every_lane = True
     needs = (SupervisorMode, Counters)
 
     def declare(self) -> None:

@@ -13,6 +13,7 @@ from coosca.isa import CSR, Instruction, Interrupt, Mode
 class TrapMode(Brick):
     """A privilege mode with trap handlers. Names drop the mode's letter: `epc` is mepc or sepc."""
 
+    sees_every_lane = True
     level: Mode
     interrupt_rank: TrapRank
     status_csrs: Sequence[int]
@@ -90,4 +91,5 @@ class TrapMode(Brick):
             with m.If(pending[interrupt]):
                 m.d.sync += code.eq(interrupt)
         with m.If(wanted):
+            m.d.comb += self.core.pipeline.one_at_a_time.set()  # Nothing may slip ahead of it.
             self.raise_trap(m, self.core.decoder.stage, Cat(code, 1), 0, self.interrupt_rank)

@@ -13,6 +13,7 @@ from coosca.isa import CSR, Hart, Mode, base
 class UserMode(Brick):
     """User mode, with the controls that machine mode has over it: MPRV, TW and mcounteren."""
 
+    sees_every_lane = True
     needs = (MachineMode,)
 
     def declare(self) -> None:

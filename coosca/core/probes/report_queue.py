@@ -1,5 +1,6 @@
 """Keeps retirement reports in program order, although some results come late."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from amaranth import Module, Signal, Value
@@ -12,28 +13,31 @@ from coosca.core.floating.fields import FLOAT_FLAGS
 from coosca.pipeline import any_of
 
 
-def hold_in_order(m: Module, scoreboard: Scoreboard, report: Any, port: Any) -> Value:
-    """Passes each `report` on to `port` once its result is known. Returns whether any waits.
+def hold_in_order(m: Module, scoreboard: Scoreboard, reports: Sequence[tuple[Any, Any]]) -> Value:
+    """Passes each lane's report on to its port once the first lane's result is known. Returns
+    whether any waits.
 
     The scoreboard lets only so many instructions pass, so the queue never stalls the core.
     """
     last = scoreboard.core.stages[-1]
     depth = 1 << ceil_log2(scoreboard.window + len(scoreboard.core.stages) + 4)
     oldest, newest, free = (Signal(range(depth), name=n) for n in ("oldest", "newest", "free"))
-    with m.If(last.leaving & ~last.outgoing(HOSTED)):
+    with m.If(any_of(lane.leaving & ~lane.outgoing(HOSTED) for lane in last.lanes)):
         m.d.sync += free.eq(free + 1)
-    m.d.sync += [newest.eq(newest + report.valid), oldest.eq(oldest + port.valid)]
+    port, arrives, goes = reports[0][1], any_of(report.valid for report, _ in reports), Signal()
+    m.d.sync += [newest.eq(newest + arrives), oldest.eq(oldest + goes)]
 
-    def queue(name: str, value: Value, when: Value = report.valid, at: Value = newest) -> Value:
+    def queue(name: str, value: Value, when: Value = arrives, at: Value = newest) -> Value:
         m.submodules[f"queued_{name}"] = memory = Memory(shape=len(value), depth=depth, init=[])
         write, read = memory.write_port(), memory.read_port(domain="comb")
         m.d.comb += [write.en.eq(when), write.addr.eq(at), write.data.eq(value)]
         m.d.comb += read.addr.eq(oldest)
         return read.data
 
-    for name in port.signature.members:
-        if name != "valid":
-            m.d.comb += getattr(port, name).eq(queue(name, getattr(report, name)))
+    for lane, (report, its_port) in enumerate(reports):
+        for name in its_port.signature.members:
+            value = queue(f"{name}_{lane}", getattr(report, name))
+            m.d.comb += getattr(its_port, name).eq(value & goes if name == "valid" else value)
 
     waits = []
     for name, entry in scoreboard.entries.items():
@@ -51,5 +55,5 @@ def hold_in_order(m: Module, scoreboard: Scoreboard, report: Any, port: Any) -> 
             with m.If(port.writes_frd):
                 m.d.comb += port.frd_value.eq(result)
         waits.append(entry.lane.valid & (place == oldest))
-    m.d.comb += port.valid.eq((oldest != newest) & ~any_of(waits))
+    m.d.comb += goes.eq((oldest != newest) & ~any_of(waits))
     return oldest != free

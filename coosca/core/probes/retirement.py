@@ -13,8 +13,8 @@ from coosca.core.floating.fields import FLOAT_FLAGS
 from coosca.core.privileged.csr_file import CsrFile
 from coosca.core.privileged.machine import MachineMode
 from coosca.core.probes.report_queue import hold_in_order
-from coosca.core.record import TAG_BITS, RetirementPort
-from coosca.pipeline import Field, Lane
+from coosca.core.record import TAG_BITS, PairedPort, RetirementPort
+from coosca.pipeline import AHEAD, Field, Lane, Stage, any_of
 
 MODE = Field("mode", 2)
 TAG = Field("tag", TAG_BITS)
@@ -32,35 +32,64 @@ class Retirement(Brick):
         self.behind = Signal()
 
     def build(self, m: Module) -> None:
-        port, last = self.core.pins.retire, self.core.stages[-1]
-        m.d.comb += self.core.commit.provide(MODE, self.core[MachineMode].mode)
+        pins, last = self.core.pins, self.core.stages[-1]
+        for lane in self.core.commit.lanes:
+            m.d.comb += lane.provide(MODE, self.core[MachineMode].mode)
         report: Any = RetirementPort(self.xlen).create(path=("report",))
         m.d.sync += [getattr(report, name).eq(value) for name, value in self._facts(last).items()]
         with m.If(report.csr_changed):
             m.d.comb += report.csr_value.eq(self.core[CsrFile].read(report.csr))
+        reports = [(report, pins.retire)]
+        for lane in last.lanes[1:]:
+            paired: Any = PairedPort(self.xlen).create(path=("paired_report",))
+            facts = self._plain_facts(lane) | {"ahead": lane[AHEAD]}
+            m.d.sync += [getattr(paired, name).eq(value) for name, value in facts.items()]
+            reports.append((paired, pins.paired))
         scoreboard = self.core.find(Scoreboard)
         if scoreboard and scoreboard.entries:
-            m.d.comb += self.behind.eq(hold_in_order(m, scoreboard, report, port))
+            m.d.comb += self.behind.eq(hold_in_order(m, scoreboard, reports))
         else:
-            wiring.connect(m, report, wiring.flipped(port))
+            for each, port in reports:
+                wiring.connect(m, each, wiring.flipped(port))
 
     def conclude(self, m: Module) -> None:
         for stage in self.core.stages:
-            stage[TAG]
+            for lane in stage.lanes:
+                lane[TAG]
             if stage.is_fed:
-                tag = Signal(TAG_BITS, name=f"next_{stage.name}_tag")
-                m.d.sync += tag.eq(tag + (stage.leaving | stage.valid & stage.flushed))
-                m.d.comb += stage.provide(TAG, tag)
+                self._give_tags(m, stage)
 
-    def _facts(self, last: Lane) -> dict[str, Value]:
-        final, registers = last.outgoing, self.core.registers
-        access, cause, changed = final(f.ACCESS), final(f.TRAP_CAUSE), final(f.CSR_CHANGED)
+    def _give_tags(self, m: Module, stage: Stage) -> None:
+        tag = Signal(TAG_BITS, name=f"next_{stage.name}_tag")
+        ended = [lane.leaving | lane.valid & lane.flushed for lane in stage.lanes]
+        m.d.sync += tag.eq(sum(ended, tag))
+        ahead = [lane[AHEAD] for lane in stage.lanes[1:]]
+        for lane, later in zip(
+            stage.lanes, [any_of(ahead), *(~each for each in ahead)], strict=True
+        ):
+            m.d.comb += lane.provide(TAG, (tag + later)[:TAG_BITS])
+
+    def _plain_facts(self, last: Lane) -> dict[str, Value]:
+        """What any lane reports."""
         facts = {
-            "valid": last.leaving & ~final(f.HOSTED),
+            "valid": last.leaving & ~last.outgoing(f.HOSTED),
             "tag": last[TAG],
             "pc": last[f.PC],
             "instruction": f.encoding(last),
             "mode": last[MODE],
+        }
+        for operand in self.core.registers.operands(INTEGERS, last.number):
+            facts[f"{operand.name}_value"] = last[operand.value]
+        destinations = self.core.registers.destinations(INTEGERS, last.number)
+        for name, written in zip(("rd", "rd2"), destinations, strict=False):
+            facts[name] = Mux(last[written.writes], last[written.index], 0)
+            facts[f"{name}_value"] = Mux(last[written.writes], last.outgoing(written.value), 0)
+        return facts
+
+    def _facts(self, last: Lane) -> dict[str, Value]:
+        final = last.outgoing
+        access, cause, changed = final(f.ACCESS), final(f.TRAP_CAUSE), final(f.CSR_CHANGED)
+        facts = self._plain_facts(last) | {
             "trap": final(f.TRAPPED),
             "interrupt": final(f.TRAPPED) & cause.interrupt,
             "cause": cause.code,
@@ -76,11 +105,6 @@ class Retirement(Brick):
         }
         if self.core.hart.custom_accesses or self.core.hart.flen:
             facts["load_value"] = Mux(access.plain, final(f.TO_UNIT), final(f.RESULT))
-        for operand in registers.operands(INTEGERS):
-            facts[f"{operand.name}_value"] = last[operand.value]
-        for name, written in zip(("rd", "rd2"), registers.destinations(INTEGERS), strict=False):
-            facts[name] = Mux(last[written.writes], last[written.index], 0)
-            facts[f"{name}_value"] = Mux(last[written.writes], final(written.value), 0)
         return facts | self._float_facts(last) if self.core.hart.flen else facts
 
     def _float_facts(self, last: Lane) -> dict[str, Value]:

@@ -113,6 +113,8 @@ public:
         pins.timer_armed = top.timer_armed;
         pins.timer_ticks = top.timer_ticks;
         pins.retire_valid = top.retire_valid;
+        pins.paired_valid = top.paired_valid;
+        pins.paired_ahead = top.paired_ahead;
         pins.host_halted = top.host_halted;
         pins.assertion_failed = context.gotError() || top.ranks_clash;
         copy_bits(pins.events, top.events);
@@ -121,6 +123,12 @@ public:
     void read_retirement(reference::Retirement& into) const override {
 #define COPY(member) into.member = top.retire_##member;
         FOR_EACH_REPORTED(COPY)
+#undef COPY
+    }
+
+    void read_paired(reference::Retirement& into) const override {
+#define COPY(member) into.member = top.paired_##member;
+        FOR_EACH_PAIRED(COPY)
 #undef COPY
     }
 
