@@ -13,6 +13,8 @@ class Rank(IntEnum):
 
     HOST = -10
     """A debugger overrides everything."""
+    RETRY_PAIR = -6
+    """A retry drops both lanes, so it starts again from the older instruction."""
     RETRY = -5
     """The instruction must start again, so nothing that was worked out for it counts."""
     TRAP = -4

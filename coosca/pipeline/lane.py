@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from coosca.pipeline.stage import Stage
 
 AHEAD = Field("ahead", 1, optional=True)
-"""The instruction is older than the one in the first lane of its stage, which never flushes it."""
+"""The instruction is older than the one in its stage's first lane, whose redirect spares it."""
 
 
 class Lane:
@@ -116,7 +116,7 @@ class Lane:
         return self._statements("redirect", *offer, event.eq(self.leaving))
 
     def retry(self, target: Any, reason: str, *, rank: int = 0) -> list[Any]:
-        """Go on at `target` at once, and drop this instruction too."""
+        """Go on at `target` at once, and drop this instruction too, with one that is `AHEAD`."""
         self._retries.append(Signal(name=f"retry_{snake_case(reason)}"))
         event = self.pipeline.event(reason, "redirect", self)
         offer = self.target.offer(target, rank)
@@ -146,6 +146,10 @@ class Lane:
         return bool(self._retries)
 
     @property
+    def retrying(self) -> Value:
+        return self.valid & any_of(self._retries)
+
+    @property
     def needs_to_redirect(self) -> list[Value]:
         """The conditions that must all be high for the lane to be `redirecting`."""
         return [self.valid & (self.moving | any_of(self._retries)), self.target.offered()]
@@ -170,15 +174,16 @@ class Lane:
         self._retries: list[Signal] = []
 
     def _connect_control(self, m: Module) -> None:
-        retrying = self.valid & any_of(self._retries)
         flushing = [
-            lane.redirecting & ~self[AHEAD] if lane is self.stage else lane.redirecting
+            lane.redirecting & (~self[AHEAD] | lane.retrying)
+            if lane is self.stage
+            else lane.redirecting
             for lane in self.pipeline.older_than(self)
             if lane.stage.in_row
         ]
         m.d.comb += [
             self.redirecting.eq(Cat(self.needs_to_redirect).all()),
-            self.flushed.eq(any_of([retrying, *flushing])),
+            self.flushed.eq(any_of([self.retrying, *flushing])),
             self.leaving.eq(self.valid & self.moving & ~self.flushed),
         ]
         if self.before and not self.is_fed:

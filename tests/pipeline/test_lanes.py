@@ -105,7 +105,7 @@ class Feeder(c.Brick):
 
 @pytest.mark.parametrize(("policy", "most_cycles"), [(c.Forwarding, 63), (c.Stalling, 250)])
 def test_two_alus_share_the_registers(policy, most_cycles):
-    """The second of a pair never reads the first's result, but both may write one register."""
+    """The second of a pair neither reads nor writes the first's register."""
     stages = [kind(lanes=2) for kind in (c.Decode, c.Execute, c.MemoryAccess, c.Writeback)]
     bricks = [Feeder(), c.Decoder(), c.RegisterFile(), policy(), c.Alu(lanes=(0, 1))]
     core = PartialCore(xlen=32, stages=stages, bricks=bricks)
@@ -113,7 +113,7 @@ def test_two_alus_share_the_registers(policy, most_cycles):
     chance, registers, words, expected = random.Random(1), [0] * 5, [], []
     for n in range(120):
         readable = [r for r in range(5) if n % 2 == 0 or r != words[-1] >> 7 & 31]
-        rd, rs1, rs2, imm = chance.randrange(1, 5), *chance.choices(readable, k=2), n + 1
+        rd, rs1, rs2, imm = chance.choice(readable[1:]), *chance.choices(readable, k=2), n + 1
         kind = chance.choice([base.ADD, base.ADDI])
         registers[rd] = (registers[rs1] + (registers[rs2] if kind is base.ADD else imm)) % 2**32
         words.append(

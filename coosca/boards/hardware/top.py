@@ -47,8 +47,8 @@ class BoardTop(Elaboratable):
         if platform is None:
             steady = self._expose_clocks(sync, circuit.clocks, own_pins.values())
             inputs = expose_pins(m, self.board, self.ports, serialiser.tx, gpio.output)
-            retire = circuit.core.retire
-            self.ports.output(m, "retired", retire.valid & ~retire.trap)
+            retire, paired = circuit.core.retire, circuit.core.paired
+            self.ports.output(m, "retired", (retire.valid & ~retire.trap) + paired.valid)
         else:
             steady = self.clocks.build(m, platform, {"sync": sync.clk, **circuit.clocks})
             if self.board.connect:

@@ -10,10 +10,11 @@ from coosca.core.banks import INTEGERS
 from coosca.core.brick import Brick
 from coosca.core.decode import logic
 from coosca.core.fetch.port import FetchPort
-from coosca.core.fields import HOSTED, TRAPPED
+from coosca.core.fields import HOSTED, PC, TRAPPED
+from coosca.core.ranks import Rank
 from coosca.errors import DesignError
 from coosca.isa import Instruction, syntax
-from coosca.pipeline import Field, Stage, any_of
+from coosca.pipeline import AHEAD, Field, Stage, any_of
 
 _SYSTEM = "1110011"
 
@@ -49,9 +50,6 @@ class Pairing(Brick):
     one_per_core = True
     sees_every_lane = True
 
-    def declare(self) -> None:
-        self._may_swap = Signal()
-
     def choose(
         self, m: Module, first: Candidate, second: Candidate, has_second: Value
     ) -> tuple[Value, Value]:
@@ -59,7 +57,7 @@ class Pairing(Brick):
         first_fits, second_fits = Signal(), Signal()
         m.d.comb += [first_fits.eq(self._fits(first)), second_fits.eq(self._fits(second))]
         # A CSR instruction may read how many instructions came before it.
-        may_swap = self._may_swap & ~second.word[:7].matches(_SYSTEM)
+        may_swap = ~second.word[:7].matches(_SYSTEM)
 
         alone, paired, swapped = Signal(Alone), Signal(), Signal()
         with m.If(~has_second):
@@ -85,11 +83,13 @@ class Pairing(Brick):
 
     def conclude(self, m: Module) -> None:
         stages = self.core.stages[self._stage.index + 1 :]
-        # A retry fetches again from its own instruction on, and would lose one that was ahead.
-        m.d.comb += self._may_swap.eq(not any(stage.may_retry for stage in stages))
         units = {brick.label: brick for brick in self.core.instructions_in(1).values()}
         for stage in stages:
-            if stage.lanes[1].target.has_sources or TRAPPED in stage.lanes[1].amendments:
+            second = stage.lanes[1]
+            if stage.may_retry:
+                with m.If(stage.retrying & second.valid & second[AHEAD]):
+                    m.d.comb += stage.target.offer(second[PC], Rank.RETRY_PAIR)
+            if second.target.has_sources or TRAPPED in second.amendments:
                 raise DesignError(
                     f"One of {', '.join(sorted(units))} may trap or redirect in {stage}, which "
                     "only an instruction in the first lane can. Give it lanes=(0,)."

@@ -28,7 +28,6 @@ class MemoryUnit(Unit):
     """
 
     needs = (LoadStore,)
-    sees_every_lane = False
     memory: Memory
     """In `model`, memory as the program sees it."""
     _loaded: Value | None

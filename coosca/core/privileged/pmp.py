@@ -85,12 +85,7 @@ class Pmp(Brick):
         self._write_entries(m)
         machine, port = self.core[MachineMode], self.core[FetchPort]
         port.require_aligner(self)
-        address = self.core.stage(Fetch).outgoing(FETCH_ADDRESS)
-        with m.If(~self.rights(m, address, machine.mode).x):
-            port.fault(m)
-        if port.block_bytes > self.grain:
-            with m.If(~self.rights(m, Cat(Const(_WORD, 3), address[3:]), machine.mode).x):
-                m.d.comb += self.core.stage(Fetch).amend(UPPER_WORD_REFUSED, 1)
+        self._check_fetch(m, port, machine.mode)
 
         stage = self.core.stage(MemoryAccess)
         address = Mux(self.lent.valid, self.lent.address, stage.outgoing(PHYSICAL_ADDRESS))
@@ -105,12 +100,31 @@ class Pmp(Brick):
     def rights(self, m: Module, address: Value, mode: Any, doubleword: ValueLike = 0) -> Any:
         """Whether `mode` may read (`r`), write (`w`) and execute (`x`) at an aligned `address`."""
         granule = address[self.grain_bits : ADDRESS_BITS]
+        if self.grain != _WORD:
+            return self._granted(
+                m, [(each, each) for each in self._matching_granules(granule)], mode
+            )
+        ends = self._matching_words(granule, Value.cast(doubleword))
+        return self._granted(m, [(first | last, first & last) for first, last in ends], mode)
+
+    def _check_fetch(self, m: Module, port: FetchPort, mode: Value) -> None:
+        fetch = self.core.stage(Fetch)
+        address = fetch.outgoing(FETCH_ADDRESS)
+        if port.block_bytes <= self.grain:
+            rights = self.rights(m, address, mode)
+        else:  # Each word of the block has rights of its own.
+            ends = zip(*self._matching_words(address[2:ADDRESS_BITS], Const(1)), strict=True)
+            rights, upper = (self._granted(m, [(e, e) for e in end], mode) for end in ends)
+            m.d.comb += fetch.amend(UPPER_WORD_REFUSED, ~upper.x)
+        with m.If(~rights.x):
+            port.fault(m)
+
+    def _granted(self, m: Module, matches: list[tuple[Value, Value]], mode: Any) -> Any:
+        """`matches` tells whether each entry holds some bytes of an access, and whether all."""
         in_machine = Value.cast(mode) == Mode.MACHINE
-        matching = self._matching_words if self.grain == _WORD else self._matching_granules
         rights = Signal(data.StructLayout({"r": 1, "w": 1, "x": 1}))
         m.d.comb += rights.eq(in_machine.replicate(3))
-        matches = zip(self._entries, matching(granule, Value.cast(doubleword)), strict=True)
-        for entry, (some_bytes, all_bytes) in reversed(list(matches)):
+        for entry, (some_bytes, all_bytes) in zip(self._entries[::-1], matches[::-1], strict=True):
             config = entry.config
             with m.If((config.matching != Matching.OFF) & some_bytes):
                 exempt = (in_machine & ~config.locked).replicate(3)
@@ -121,16 +135,16 @@ class Pmp(Brick):
                 )
         return rights
 
-    def _matching_granules(self, granule: Value, _: Value) -> Iterator[tuple[Value, Value]]:
-        """For each entry, whether it holds some bytes of an access, and whether it holds all."""
+    def _matching_granules(self, granule: Value) -> Iterator[Value]:
+        """For each entry, whether it holds `granule`."""
         below = [granule < entry.granule for entry in self._entries]
         for n, entry in enumerate(self._entries):
             in_block = (granule ^ entry.granule) & ~entry.ignored == 0
-            matches = Mux(entry.config.matching == Matching.NAPOT, in_block, _in_range(below, n))
-            yield matches, matches
+            yield Mux(entry.config.matching == Matching.NAPOT, in_block, _in_range(below, n))
 
     def _matching_words(self, word: Value, doubleword: Value) -> Iterator[tuple[Value, Value]]:
-        """The same for the finest grain, at which a region can end inside a doubleword."""
+        """For each entry, whether it holds the first word of an access, and whether the last. At
+        the finest grain, a region can end inside a doubleword."""
         first_below, last_below, is_first, is_last = [], [], [], []
         for entry in self._entries:
             near, odd = word[1:] == entry.granule[1:], entry.granule[0]
@@ -149,7 +163,7 @@ class Pmp(Brick):
                 )
                 for below, is_it in ((first_below, is_first), (last_below, is_last))
             )
-            yield first | last, first & last
+            yield first, last
 
     def _write_entries(self, m: Module) -> None:
         written = self._entries[0].address_csr.data
