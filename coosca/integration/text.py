@@ -7,13 +7,16 @@ from coosca.export.page import GENERATED
 from coosca.tools import Kind
 
 OURS = Kind("a file that coosca wrote", rb"(CAPI=2:\r?\n)?\S+ " + re.escape(GENERATED.encode()))
+_COMMENTS = {
+    **dict.fromkeys((".py", ".sdc", ".core", ".yaml", ".txt"), "# {}"),
+    **dict.fromkeys((".v", ".hex"), "// {}"),
+}
 _TEMPLATES = Path(__file__).parent / "templates"
 
 
 def marked(suffix: str, text: str) -> str:
     """`text` under the mark, in a comment of the language that `suffix` stands for."""
-    comment = "# {}" if suffix in (".py", ".sdc", ".core") else "/* {} */"
-    return f"{('// {}' if suffix in ('.v', '.hex') else comment).format(GENERATED)}\n{text}"
+    return f"{_COMMENTS.get(suffix, '/* {} */').format(GENERATED)}\n{text}"
 
 
 def from_template(file: str, **values: object) -> str:
