@@ -26,6 +26,7 @@ COMMANDS = {
     "sweep": "measure a grid of options, as a table and a plot",
     "verilog": "export the core or the SoC as one Verilog file",
     "litex": "make the core a CPU of LiteX",
+    "asic": "map the core to standard cells, for its area and critical path",
     "fpga": "build, simulate, flash and load an FPGA board, or measure a core",
     "lab": "list the labs, start one, or check your work",
     "grade": "grade a class's submissions of a lab",
