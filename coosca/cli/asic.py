@@ -1,36 +1,15 @@
 """coosca asic"""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from coosca.cli import options
+from coosca.cli.cells import add_library, library_from, quantity
 from coosca.cli.compile import add_compiler_options, program_for
 from coosca.cli.exporting import add_core_options, core_from, map_from
-from coosca.synthesize.asic import build_for_chip, read_library
+from coosca.synthesize.asic import build_for_chip
 from coosca.synthesize.asic.timing import find_opensta
 from coosca.tools import say
-
-
-def _quantity(text: str, unit: str, least: float, most: float) -> float:
-    try:
-        if least <= (value := float(text.lower().removesuffix(unit.lower()))) <= most:
-            return value
-    except ValueError:
-        pass
-    raise ArgumentTypeError(f"{text!r} is not a number of {unit} from {least:g} to {most:g}")
-
-
-def add_library(parser: ArgumentParser, *, required: bool) -> None:
-    add = parser.add_argument
-    add("--liberty", type=Path, required=required, metavar="FILE", help="the standard cells' .lib")
-    add("--dont-use", action="append", default=[], metavar="PATTERN", help="cells to avoid")
-    add(
-        "--sram-access",
-        type=lambda text: _quantity(text, "ns", 0, 100),
-        default=0,
-        metavar="NS",
-        help="how long after the clock an SRAM's data comes (default 0)",
-    )
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -46,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add(
         "--clock",
-        type=lambda text: _quantity(text, "MHz", 1, 10_000),
+        type=lambda text: quantity(text, "MHz", 1, 10_000),
         metavar="MHZ",
         help="for the constraints (default: the design's)",
     )
@@ -60,7 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    library = read_library(arguments.liberty, dont_use=arguments.dont_use)
+    library = library_from(arguments)
     if not arguments.no_timing:
         find_opensta()
     layout = map_from(arguments, options.load_soc(arguments))
@@ -71,11 +50,10 @@ def main(arguments: Namespace) -> int:
         program=program,
         timing=not arguments.no_timing,
         parts=not arguments.no_parts,
-        sram_access_ns=arguments.sram_access,
     )
     options.write_json(arguments, report.to_json())
-    print(report.text())
+    print(report.text(), flush=True)
     say(f"Wrote the netlist, the constraints and LibreLane's config.yaml to {arguments.output}.")
     if report.failure:
-        say(report.failure)
+        say(f"coosca: {report.failure}")
     return 1 if report.failure else 0

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from coosca.cli import options
 from coosca.cli.bench import add_measuring, measuring
+from coosca.cli.cells import add_library, library_from
 from coosca.errors import CooscaError
 from coosca.measure import journal, sweep, sweep_table, write_results
 from coosca.measure.networks import NETWORKS, NOT_OFFICIAL
@@ -19,6 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--area", action="store_true", help="synthesise each core, for its LUTs")
     add("--clock", action="store_true", help="route it too, for its Fmax; takes minutes a point")
+    add_library(parser, required=False)
     add(
         "-o",
         "--output",
@@ -38,6 +40,8 @@ def main(arguments: Namespace) -> int:
         raise CooscaError(
             "There is nothing to sweep. Add --set KEY=A,B,C; `coosca show` lists the options."
         )
+    if not arguments.liberty and (arguments.dont_use or arguments.sram_access):
+        raise CooscaError("--dont-use and --sram-access are about standard cells. Add --liberty.")
     check_folder(arguments.output)
     own = [arguments.output / name for name in (*FILES, journal.NAME)]
     if arguments.json and any(same_file(arguments.json, file) for file in own):
@@ -47,6 +51,7 @@ def main(arguments: Namespace) -> int:
         grid,
         area=arguments.area,
         clock=arguments.clock,
+        library=library_from(arguments) if arguments.liberty else None,
         folder=arguments.output,
         **measuring(arguments),
     )

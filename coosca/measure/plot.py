@@ -43,20 +43,22 @@ def _label(point: Point, points: Sequence[Point], separator: str) -> str:
 def _front(points: Sequence[Point]) -> Figure:
     figure = Figure(figsize=(8, 5.5), layout="constrained")
     axes = figure.subplots()
-    places = sorted(((p.cost.luts, p.time, p) for p in points if p.cost), key=lambda at: at[:2])
-    best = [(luts, time) for luts, time, point in places if point.pareto]
-    others = [(luts, time) for luts, time, point in places if not point.pareto]
-    axes.step(*zip(*best, strict=True), "o-", where="post", color=_BEST, label="Pareto front")
+    places = sorted(((p.cost.sizes[0], p.time, p) for p in points if p.cost), key=lambda at: at[:2])
+    best = [(size, time) for size, time, point in places if point.pareto]
+    others = [(size, time) for size, time, point in places if not point.pareto]
+    # With an aim that the picture does not show, the front is no staircase.
+    style = "o-" if len({p.cost.sizes[1:] for p in points if p.cost}) == 1 else "o"
+    axes.step(*zip(*best, strict=True), style, where="post", color=_BEST, label="Pareto front")
     if others:
         axes.plot(*zip(*others, strict=True), "o", color=_OTHER, label="dominated")
 
     labelled = [at for at in places if at[2].pareto or len(places) <= _MOST_LABELS]
-    for luts, time, point in labelled[:: -(-len(labelled) // _MOST_LABELS)]:
+    for size, time, point in labelled[:: -(-len(labelled) // _MOST_LABELS)]:
         # Nothing lies below and left of the front, so its labels have room there.
         side = -1 if point.pareto else 1
         axes.annotate(
             _label(point, points, "\n"),
-            (luts, time),
+            (size, time),
             xytext=(5 * side, 5 * side),
             textcoords="offset points",
             ha="right" if point.pareto else "left",
@@ -66,8 +68,9 @@ def _front(points: Sequence[Point]) -> Figure:
         )
     names = list(points[0].scores)
     subject = names[0] if len(names) == 1 else f"geometric mean of {len(names)} programs"
-    timed = points[0].cost and points[0].cost.fmax_mhz
-    axes.set_xlabel("LUTs of the core on an ECP5")
+    assert points[0].cost
+    timed = points[0].cost.fmax_mhz
+    axes.set_xlabel(points[0].cost.SIZE)
     axes.set_ylabel(f"{'microseconds at Fmax' if timed else 'cycles'}, {subject}")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))

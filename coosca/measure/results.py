@@ -15,7 +15,6 @@ from coosca.tools import Kind, check_output, write_atomically
 _TABLE = Kind("a table as a sweep wrote it", rb"[^\n]*,Pareto,error\r?\n")
 _PLOT = Kind("a plot from a sweep", rb"(\x89PNG|<\?xml).*Matplotlib")
 FILES = {"results.csv": _TABLE, "pareto.png": _PLOT, "pareto.svg": _PLOT}
-_COST_HEADINGS = ("LUTs", "flip-flops", "block RAMs", "DSPs", "Fmax MHz")
 
 
 def check_folder(folder: Path) -> None:
@@ -68,7 +67,7 @@ def _cells(points: Sequence[Point]) -> tuple[list[str], list[list[Cell]]]:
                 taken = score.unit in record or name in NETWORKS
                 record[f"{name} {score.unit}" if taken else score.unit] = score.per_mhz
         if point.cost:
-            record |= zip(_COST_HEADINGS, astuple(point.cost), strict=True)
+            record |= zip(point.cost.HEADINGS, astuple(point.cost), strict=True)
         records.append({heading: cell for heading, cell in record.items() if cell is not None})
     for record in sorted(records, key=len, reverse=True):
         headings |= dict.fromkeys(record)

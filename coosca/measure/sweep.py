@@ -6,13 +6,13 @@ from functools import partial
 from itertools import product
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from coosca.errors import CooscaError
 from coosca.measure.bench import MAX_CYCLES, Score, measure
 from coosca.measure.journal import Journal
 from coosca.measure.networks import NETWORKS, build_network
-from coosca.measure.point import Cost, Point, mark_pareto
+from coosca.measure.point import ChipCost, Cost, Point, mark_pareto
 from coosca.simulate import elaborate, load_design
 from coosca.simulate.inputs import outline
 from coosca.software import Program, build_program
@@ -20,6 +20,9 @@ from coosca.system import design_options, shipped_designs
 from coosca.system.options import choose
 from coosca.tools import digest, run_jobs, say, shipped
 from coosca.verify.recipe import Recipe
+
+if TYPE_CHECKING:
+    from coosca.synthesize.asic import Library
 
 MOST_POINTS = 2000
 _PACKAGE = Path(__file__).parent.parent
@@ -35,6 +38,7 @@ class _Job:
     check: bool = True
     max_cycles: int = MAX_CYCLES
     route: bool = False
+    library: "Library | None" = None
 
 
 def sweep(
@@ -44,6 +48,7 @@ def sweep(
     *,
     area: bool = False,
     clock: bool = False,
+    library: "Library | None" = None,
     folder: Path | None = None,
     flags: Sequence[str] = (),
     compiler: str | None = None,
@@ -53,9 +58,17 @@ def sweep(
     scheduler: str | None = None,
 ) -> list[Point]:
     """A point for each combination of the values in `grid`. `area` synthesises each core, and
-    `clock` routes it too. With a `folder`, what was measured there before is not repeated."""
+    `clock` routes it too. With a `library`, those figures are of its standard cells instead of an
+    FPGA. With a `folder`, what was measured there before is not repeated."""
+    if library and clock and not scheduler:
+        from coosca.synthesize.asic.timing import find_opensta
+
+        find_opensta()
+    area = area or library is not None
     points, journal = _points(design, grid), Journal(folder)
-    planning = partial(_plan, design, programs, flags, compiler, check, max_cycles, area, clock)
+    planning = partial(
+        _plan, design, programs, flags, compiler, check, max_cycles, area, clock, library
+    )
     # Only a user's design is elaborated at this step, and only plain options can be sent.
     plain = all(isinstance(value, str | int) for values in grid.values() for value in values)
     lanes = jobs if plain and str(design) not in shipped_designs() else 1
@@ -77,7 +90,7 @@ def sweep(
         elif job.program:
             point.scores[job.program.name] = replace(Score(**found), program=job.program.name)
         else:
-            point.cost = Cost(**found)
+            point.cost = (ChipCost if library else Cost)(**found)
     mark_pareto(points)
     return points
 
@@ -106,6 +119,7 @@ def _plan(
     max_cycles: int,
     area: bool,
     clock: bool,
+    library: "Library | None",
     point: tuple[int, Mapping[str, Any]],
 ) -> tuple[list[_Job], list[str]]:
     """A point's jobs and errors. Programs are built here, for a cluster lacks their sources."""
@@ -127,7 +141,13 @@ def _plan(
         image = [(segment.address, segment.data) for segment in program.segments]
         key = digest(simulated, image, program.entry, check, max_cycles)
         jobs.append(_Job(key, recipe, program, check, max_cycles))
-    if area or clock:
+    if library:
+        made_by = [_PACKAGE / name for name in ("synthesize", "netlist", "tops")]
+        key = digest(
+            identity, made_by, clock, library.text, library.avoided, library.sram_access_ns
+        )
+        jobs.append(_Job(key, recipe, route=clock, library=library))
+    elif area or clock:
         jobs.append(_Job(digest(identity, _PACKAGE / "synthesize", clock), recipe, route=clock))
     return jobs, errors
 
@@ -157,6 +177,13 @@ def _perform(job: _Job) -> dict[str, Any]:
     soc = job.recipe.load()
     if job.program:
         return asdict(measure(soc, job.program, check=job.check, max_cycles=job.max_cycles))
+    if job.library:
+        from coosca.export import core_verilog
+        from coosca.synthesize.asic import measure_cells
+
+        exported = core_verilog(soc, asic=True)
+        cells = measure_cells(exported, job.library, timing=job.route, parts=False)
+        return {**asdict(cells.area), "fmax_mhz": cells.fmax_mhz}
     from coosca.synthesize import measure_core
 
     report = measure_core(soc, route=job.route, parts=False)

@@ -2,8 +2,20 @@
 
 from typing import Any
 
-from amaranth import Cat, ClockDomain, Const, Elaboratable, Module, Mux, Shape, Signal, Value
+from amaranth import (
+    Cat,
+    ClockDomain,
+    ClockSignal,
+    Const,
+    Elaboratable,
+    Module,
+    Mux,
+    Shape,
+    Signal,
+    Value,
+)
 from amaranth.hdl import Fragment, Instance
+from amaranth.hdl._ast import Assign
 from amaranth.hdl._mem import MemoryInstance
 
 from coosca.errors import DesignError
@@ -45,6 +57,7 @@ class PoweredUp(Elaboratable):
         """The paths of each module's instances."""
         self.roms: list[str] = []
         self._fillers: dict[int, _Filler] = {}
+        self._copies: dict[int, Value] = {}  # what each plain wire is a copy of
 
     @property
     def cycles(self) -> int:
@@ -96,6 +109,14 @@ class PoweredUp(Elaboratable):
         self, fragment: Fragment, domains: dict[str, ClockDomain], path: tuple[str, ...]
     ) -> None:
         domains = domains | dict(fragment.domains)
+
+        def wire(value: Any) -> Any:
+            is_clock = isinstance(value, ClockSignal) and value.domain in domains
+            return domains[value.domain].clk if is_clock else value
+
+        for each in fragment.statements.get("comb", ()):
+            if isinstance(each, Assign):
+                self._copies[id(wire(each.lhs))] = wire(each.rhs)
         for place, (part, name, line) in enumerate(fragment.subfragments):
             name = name or f"U_{place}"
             if not isinstance(part, MemoryInstance):
@@ -107,7 +128,16 @@ class PoweredUp(Elaboratable):
             inner = _Memory(self, part, domains).module(".".join((*path, name)))
             fragment.subfragments[place] = Fragment.get(inner, None), name, line
 
+    def is_main(self, domain: ClockDomain) -> bool:
+        """A domain may differ from `sync` only in its reset, as those of a debug module do."""
+        clock, seen = domain.clk, set()
+        while id(clock) in self._copies and id(clock) not in seen:
+            seen.add(id(clock))
+            clock = self._copies[id(clock)]
+        return clock is self._main.clk and domain.clk_edge == "pos"
+
     def filler(self, domain: ClockDomain, rows: int) -> _Filler:
+        domain = self._main if self.is_main(domain) else domain
         filler = self._fillers.setdefault(id(domain), _Filler(domain))
         filler.rows = max(filler.rows, rows)
         return filler
@@ -166,7 +196,7 @@ class _Memory:
 
     def _connect_writes(self, ports: list[Any]) -> None:
         """The filler borrows one port: that of the main clock, if there is one."""
-        borrowed = min(ports, key=lambda port: port._domain != "sync")
+        borrowed = min(ports, key=lambda port: not self.chip.is_main(self.domains[port._domain]))
         for number, port in enumerate(ports):
             # While the design is held, what it asks for may still be random.
             mask, address, data = Mux(self.chip.starting, 0, port._en), port._addr, port._data

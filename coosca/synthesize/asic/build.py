@@ -17,25 +17,20 @@ from coosca.tools import check_output, write_atomically
 
 
 def measure_cells(
-    exported: ExportedVerilog,
-    library: Library,
-    *,
-    timing: bool = True,
-    parts: bool = True,
-    sram_access_ns: float = 0,
+    exported: ExportedVerilog, library: Library, *, timing: bool = True, parts: bool = True
 ) -> ChipReport:
     """The area and the clock of what `core_verilog(soc, asic=True)` gave, in the library's cells.
 
     Without `timing` there is no Fmax, and OpenSTA is not needed. Without `parts`, the area of each
-    brick is not measured. An SRAM's data is taken to come `sram_access_ns` after the clock.
+    brick is not measured.
     """
     if timing:
         find_opensta()
     mapper = Mapper(exported, library)
-    report = ChipReport(library.name, mapper.area(), sram_access_ns=sram_access_ns)
+    report = ChipReport(library.name, mapper.area(), sram_access_ns=library.sram_access_ns)
     if timing:
         assert exported.chip
-        folder, srams = mapper.netlist(), sram_library(mapper.srams, sram_access_ns)
+        folder, srams = mapper.netlist(), sram_library(mapper.srams, library.sram_access_ns)
         period, path = slowest_path(folder / "netlist.v", exported.module, library.text, srams)
         report.fmax_mhz = round(1000 / period, 2)
         report.critical_path = named_steps(folder, exported.module, path, exported.chip.design)
@@ -53,7 +48,6 @@ def build_for_chip(
     program: Program | None = None,
     timing: bool = True,
     parts: bool = True,
-    sram_access_ns: float = 0,
 ) -> ChipReport:
     """As `measure_cells`, and writes into `folder` the Verilog with its companions, the netlist,
     the constraints for `clock_mhz` and a configuration for LibreLane."""
@@ -71,9 +65,7 @@ def build_for_chip(
     for file in (*files, netlist, summary):
         check_output(folder / file, OURS)
 
-    report = measure_cells(
-        exported, library, timing=timing, parts=parts, sram_access_ns=sram_access_ns
-    )
+    report = measure_cells(exported, library, timing=timing, parts=parts)
     report.clock_mhz = clock_mhz
     cells = (mapper.netlist() / "netlist.v").read_text(encoding="utf-8")
     files[netlist] = marked(".v", "\n".join([cells, *(sram.verilog() for sram in mapper.srams)]))

@@ -28,8 +28,8 @@ def librelane_configuration(
     assert exported.chip
     srams = [module.name for module in exported.chip.memories if module.is_sram]
     advice = [
-        "# Each of these is made of flip-flops until you replace it with a macro. Then add OWN_ and",
-        "# its name to VERILOG_DEFINES, your module to VERILOG_FILES, and the macro to MACROS.",
+        "# Each of these is made of flip-flops until you replace it. Add OWN_ and its name to",
+        "# VERILOG_DEFINES, your module to VERILOG_FILES, and the SRAM macro to MACROS.",
         *(f"#   {name}" for name in srams),
     ]
     return from_template(

@@ -40,6 +40,7 @@ class Library:
     avoided: tuple[str, ...]
     femtofarads: float
     """Its unit of capacitance."""
+    sram_access_ns: float = 0
 
     @property
     def buffer(self) -> Cell | None:
@@ -60,12 +61,19 @@ class Library:
         return next(pins, None)
 
 
-def read_library(path: str | os.PathLike, *, dont_use: Sequence[str] = ()) -> Library:
-    """Reads a Liberty file, which may be gzipped. `dont_use` are patterns of cells to avoid."""
+def read_library(
+    path: str | os.PathLike, *, dont_use: Sequence[str] = (), sram_access_ns: float = 0
+) -> Library:
+    """Reads a Liberty file, which may be gzipped. `dont_use` are patterns of cells to avoid.
+
+    An SRAM's data is taken to come `sram_access_ns` after the clock.
+    """
     path = Path(path)
     text = _COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), _text_of(path))
     if not (named := re.match(r'\s*library\s*\(\s*"?([^")]*)', text)):
         raise CooscaError(f"{path} is not a Liberty file. Name the cells' .lib file.")
+    if text.count("{") > text.count("}"):
+        raise CooscaError(f"{path} is cut short: a group in it is never closed. Get it again.")
     cells = dict(_cells(text))
     avoided = {name for name, cell in cells.items() if cell is None}
     for pattern in dont_use:
@@ -79,6 +87,7 @@ def read_library(path: str | os.PathLike, *, dont_use: Sequence[str] = ()) -> Li
         {name: cell for name, cell in cells.items() if cell and name not in avoided},
         tuple(sorted(avoided)),
         float(unit[1]) * _FEMTOFARADS[unit[2].lower()] if unit else _FEMTOFARADS["pf"],
+        sram_access_ns,
     )
     has_flip_flop = any(cell.is_flip_flop for cell in library.cells.values())
     if not library.buffer or not has_flip_flop:

@@ -65,7 +65,7 @@ class Mapper:
         return self._area(_cell_counts(self.netlist())[self.exported.module])
 
     def area_of_parts(self) -> dict[str, CellArea]:
-        """Cells lose all trace of their module when they are mapped, so this keeps modules apart."""
+        """Mapped cells bear no trace of their module, so this keeps the modules apart."""
         parts: dict[str, CellArea] = defaultdict(CellArea)
         for module, counts in _cell_counts(self._yosys(_PARTS, "Measuring each brick")).items():
             path = re.split(r"\.|__", module.partition("$")[0])  # slang adds a suffix
