@@ -146,6 +146,20 @@ def test_random_circuit(seed, tmp_path):
     assert [list(map(int, line.split())) for line in printed.splitlines()] == expected
 
 
+def test_an_address_that_is_a_sum_wraps_around(tmp_path):
+    m, ports = clocked_top()
+    m.submodules.rows = rows = Memory(shape=4, depth=2, init=[5, 6])
+    read, write, at = rows.read_port(domain="comb"), rows.write_port(), ports.input("at", 1)
+    m.d.comb += [read.addr.eq(at + 1), write.addr.eq(at + at), write.en.eq(1), write.data.eq(9)]
+    ports.output(m, "row", read.data)
+    bench = """module bench;
+      reg clk = 0; wire [3:0] row;
+      top top(.clk(clk), .rst(1'b0), .at(1'b1), .row(row));
+      initial begin #1 $display(row); clk = 1; #1 $display(row); end
+    endmodule"""
+    assert run_icarus(tmp_path, to_verilog(m, "top", ports), bench).split() == ["5", "9"]
+
+
 @pytest.mark.parametrize("extra", [lambda x: Print(x), lambda x: Signal(4).eq(7 // x)])
 def test_what_the_writer_does_not_know_goes_through_yosys(extra):
     (m, ports), reasons = clocked_top(), []

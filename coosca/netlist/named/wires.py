@@ -285,6 +285,8 @@ class Wires:
                 together = list(group)
                 lines = [line for w in together for line in self._writes(w, self._row(w), "")]
                 memory.statements += self._clocked(together[0], lines)
+        if address := self.whole(port.addr or [0]):
+            address.needs_name = True  # Icarus would keep the carry of a sum between the brackets.
         return f"{self._memories[port.memory].mark}[{self.text(port.addr or [0])}]"
 
     def _writes(self, port: Any, target: str, guard: str) -> Iterator[str]:
