@@ -18,6 +18,21 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="the Python file to make, whose name the part gets; for a cpu, its Verilog file",
     )
     parser.add_argument("--top", metavar="MODULE", help="the cpu's module, if FILE has several")
+    parser.add_argument(
+        "--search",
+        metavar="FOLDER",
+        action="append",
+        default=[],
+        help="look here too for the cpu's other files; may be repeated",
+    )
+    parser.add_argument(
+        "-D",
+        metavar="NAME[=VALUE]",
+        dest="defines",
+        action="append",
+        default=[],
+        help="define a macro for the cpu's Verilog",
+    )
     parser.add_argument("--verilog", action="store_true", help="with its datapath in FILE.v")
     options.add_json(parser)
 
@@ -25,12 +40,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> int:
     next_step = "Try it"
     if arguments.kind == "cpu":
-        started = start_wrapper(arguments.file, top=arguments.top)
+        started = start_wrapper(
+            arguments.file, top=arguments.top, search=arguments.search, defines=arguments.defines
+        )
         path, files = started.files[0], list(map(str, started.files))
         if started.unknown:
             next_step = f'Fill in each "?" ({started.unknown} in all), and then try it'
-    elif arguments.top:
-        raise CooscaError("--top is for `coosca new cpu`.")
+    elif arguments.top or arguments.search or arguments.defines:
+        raise CooscaError("--top, --search and -D are for `coosca new cpu`.")
     else:
         path = write_template(arguments.kind, arguments.file, verilog=arguments.verilog)
         files = [str(path), *([str(path.with_suffix(".v"))] if arguments.verilog else [])]

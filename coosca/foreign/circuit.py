@@ -23,8 +23,8 @@ INTERRUPTS = {
 }
 _RESET_CYCLES = 16
 # A simulator asks every core for these. One with no bricks has nothing to show in them.
-_UNSEEN = ("ranks_clash", "events", "stage_valid", "stage_leaving", "stage_flushed")
-_UNSEEN += ("stage_pc", "stage_tag")  # type: ignore[assignment]
+_UNSEEN = ["ranks_clash", "events"]
+_UNSEEN += [f"stage_{name}" for name in ("valid", "leaving", "flushed", "pc", "tag")]
 
 
 class WatchPort(wiring.Signature):
@@ -93,14 +93,15 @@ class ForeignCircuit(wiring.Component):
         return reset, (left == 0) & ~reset
 
     def _guarded(self, bus: Any, awake: Value) -> Any:
-        """A way onto `bus` that is shut during reset, and that takes the detour."""
+        """A way onto `bus` that takes the detour. A handshake cannot begin during reset."""
         m, start = self._module, self._core.starts_at
         own: Any = Bus(self._core.xlen).create(path=("port",))
         wiring.connect(m, own, wiring.flipped(bus))
-        m.d.comb += [bus.valid.eq(own.valid & awake), own.ready.eq(bus.ready & awake)]
+        if not self.is_stepped:
+            m.d.comb += [bus.valid.eq(own.valid & awake), own.ready.eq(bus.ready & awake)]
         if self._detour is not None:
             arrived = Signal()
-            with m.If(bus.valid & (own.address[3:] == self._reset_address >> 3)):
+            with m.If(awake & bus.valid & (own.address[3:] == self._reset_address >> 3)):
                 m.d.sync += arrived.eq(1)
             with m.If(~arrived & (own.address[3:] == start >> 3) & self._fetches_on(bus)):
                 m.d.comb += bus.address[3:].eq(self._detour >> 3)

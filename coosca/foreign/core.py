@@ -15,9 +15,10 @@ from coosca.foreign.circuit import INTERRUPTS, ForeignCircuit
 from coosca.foreign.direct import Direct
 from coosca.foreign.hardware import AmaranthModule, VerilogModule
 from coosca.foreign.isa_string import instructions_of, read_isa
+from coosca.foreign.macros import Defines
 from coosca.foreign.meter import JUMP_OFFSET, Meter
 from coosca.foreign.port import MemoryPort
-from coosca.foreign.sources import Defines, read_files
+from coosca.foreign.sources import read_files
 from coosca.foreign.wires import Wire
 from coosca.isa import Hart
 from coosca.isa.choices import Choices
@@ -64,7 +65,8 @@ class ForeignCore(BaseCore):
         self.rvfi, self.interrupts, self.tie = (dict(x or {}) for x in (rvfi, interrupts, tie))
         with self._at_its_line():
             self.xlen, extensions = read_isa(isa)
-            self.sources = read_files(Path(self._place.file).parent, sources, includes, defines)
+            beside = Path(self._place.file).parent
+            self.sources = read_files(beside, sources, includes, defines, self.xlen)
             self.hardware = self._hardware(module, dict(parameters or {}), clock, reset)
             self.fetch, self.data = _ports(memory, fetch, data)
             self._check(extensions, modes)

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from amaranth import Module, Signal, Value
+from amaranth import Module, Mux, Signal, Value
 
 from coosca.bus import exchange
 from coosca.errors import DesignError
@@ -54,7 +54,7 @@ class Stepper:
 
     def serve(self, wires: Wires, ports: Sequence[tuple[Direct, Any]], awake: Value) -> None:
         m = self.m
-        accesses = [self._prepare(wires, port, bus) for port, bus in ports]
+        accesses = [self._prepare(wires, port, bus, awake) for port, bus in ports]
         m.d.sync += self.step.eq(0)
 
         def go_to(number: int) -> None:
@@ -65,7 +65,7 @@ class Stepper:
         with m.FSM():
             for number, (bus, wanted, word) in enumerate(accesses):
                 with m.State(f"port {number}"):
-                    with m.If(~(wanted & awake) & ~bus.done):
+                    with m.If(~wanted & ~bus.done):
                         go_to(number + 1)
                     with m.Else(), exchange(m, bus):
                         with m.If(~bus.write):
@@ -78,8 +78,13 @@ class Stepper:
                     m.d.comb += self.between.eq(1)
                     m.next = "port 0"
 
-    def _prepare(self, wires: Wires, port: Direct, bus: Any) -> tuple[Any, Value, Signal]:
-        """Its bus, whether it asks for anything, and the register for what it reads."""
+    def _prepare(
+        self, wires: Wires, port: Direct, bus: Any, awake: Value
+    ) -> tuple[Any, Value, Signal]:
+        """Its bus, whether it asks for anything, and the register for what it reads.
+
+        It may read during reset, when a core on block RAM asks for its first instruction.
+        """
         m = self.m
         bus = bus_of_width(m, wires, port.read_data, bus)
         write = port.ask(m, wires, bus)
@@ -90,4 +95,4 @@ class Stepper:
             with m.If(self.between):
                 m.d.sync += shown.eq(word)
         wires.drive(port.read_data, "`read_data`", shown)
-        return bus, read | write, word
+        return bus, Mux(write, awake, read), word

@@ -21,7 +21,7 @@ _ROLES = {
     "address": (False, _WORD, r"add?r|^pc|alu_?(out|result)"),
     "read": (False, (1,), r"(^|_|mem)(read|re|ren|rd_?en|load|rstrb)(_|m?$)"),
     "read_data": (True, _WORD, r"data|inst|insn"),
-    "write": (False, (1,), r"(^|_|mem)(we|wen|wr|wr_?en)(_|$)|(^|mem_?)write"),
+    "write": (False, (1,), r"(^|_|mem)(we|wen|wr|wr_?en)(_|$)|(^|mem_?)write|write(_?en\w*)?$"),
     "mask": (False, _LANES, r"mask|strb|strobe|sel|(^|_)be(_|$)|byte"),
     "write_data": (False, _WORD, r"data"),
 }
@@ -42,12 +42,19 @@ class Guesser:
         self.taken = {name for name in self.ports if "rvfi" in name.lower()}
 
     def clock(self) -> str:
-        return self._take(True, (1,), r"cl(oc)?k") or UNKNOWN
+        patterns = r"cl(oc)?k(_in?)?$", r"cl(oc)?k"
+        return next(filter(None, (self._take(True, (1,), each) for each in patterns)), UNKNOWN)
 
-    def reset(self) -> str:
-        name = self._take(True, (1,), r"^(i_|wb_|sys_)?[an]?_?(rst|reset)") or UNKNOWN
-        is_low = re.search(r"(^n_?r|(rst|reset)_?(n|b|l)(_?i)?$)", name, re.IGNORECASE)
-        return f"~{name}" if is_low else name
+    def reset(self, code: str) -> str:
+        """It is active low if its name says so, or if `code` mostly tests it in that way."""
+        patterns = r"^(i_|wb_|sys_)?[an]?_?(rst|reset)", r"rst(?!r)|reset"
+        if not (name := next(filter(None, (self._take(True, (1,), p) for p in patterns)), None)):
+            return UNKNOWN
+        wire = rf"{re.escape(name)}\b"
+        low = re.findall(rf"negedge\s+{wire}|if\s*\(\s*[!~]\s*{wire}\s*\)", code)
+        high = re.findall(rf"posedge\s+{wire}|if\s*\(\s*{wire}\s*\)", code)
+        named_low = re.search(r"(^n_?r|(rst|reset)_?(n|b|l)(_?i)?$)", name, re.IGNORECASE)
+        return f"~{name}" if named_low or len(low) > 2 * len(high) + 1 else name
 
     def memory(self) -> dict[str, tuple[str, list[str], dict[str, str]]]:
         """For `memory`, or `fetch` and `data`: the class, its prefix, and its named ports."""
@@ -101,6 +108,8 @@ class Guesser:
             if name := self._take(*wanted, among=among):
                 wires[role] = name
         kind = "Simple" if "ready" in wires else "Direct"
+        if kind == "Direct" and writes and "valid" in wires and "read" not in wires:
+            wires["read"] = wires.pop("valid")
         needed = ["address", "read_data", *(["mask", "write_data"] if writes else [])]
         needed += ["valid"] if kind == "Simple" else ["read"] if writes else []
         for role in ("read",) if kind == "Simple" else ("valid", "done", "error"):

@@ -2,20 +2,19 @@
 
 import glob
 import os
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
 from coosca.errors import DesignError
+from coosca.foreign.macros import Defines, macros_for
 from coosca.netlist.sources import SUFFIXES, Source, read_sources
 
-Defines = Sequence[str] | Mapping[str, object]
 _Files = Sequence[str | os.PathLike]
 
 
 def read_files(
-    beside: Path, names: _Files, includes: _Files, defines: Defines
+    beside: Path, names: _Files, includes: _Files, defines: Defines, xlen: int
 ) -> tuple[Source, ...]:
     """Names are looked up in the folder `beside`, and may be patterns such as `rtl/*.v`."""
     for what, listed in {"sources": names, "includes": includes, "defines": defines}.items():
@@ -26,7 +25,7 @@ def read_files(
         if not folder.is_dir():
             raise DesignError(f"`includes` lists {folder}, which is not a folder.")
     sources = read_sources([path for name in names for path in _files(beside, name)], folders)
-    return (_macros(defines), *sources) if defines else sources
+    return (*macros_for(sources, defines, xlen), *sources)
 
 
 def _files(beside: Path, name: str | os.PathLike) -> list[Path]:
@@ -38,15 +37,6 @@ def _files(beside: Path, name: str | os.PathLike) -> list[Path]:
         if each.suffix.lower() not in SUFFIXES:
             raise DesignError(f"{each} is neither Verilog (.v) nor SystemVerilog (.sv).")
     return paths
-
-
-def _macros(defines: Defines) -> Source:
-    values = defines if isinstance(defines, Mapping) else dict.fromkeys(defines, "")
-    for name in values:
-        if not re.fullmatch(r"[A-Za-z_]\w*", name):
-            raise DesignError(f'{name!r} is no macro\'s name. For a value, write {{"WIDTH": 8}}.')
-    text = "".join(f"`define {name} {value}\n" for name, value in values.items())
-    return Source("coosca_defines.v", text, ())
 
 
 def packaged(core: str) -> Path:

@@ -3,19 +3,28 @@
 import json
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from coosca.errors import CooscaError, suggest
+from coosca.errors import CooscaError, DesignError
+from coosca.foreign.gathering import gather, switches_for_rvfi, top_module
 from coosca.foreign.guessing import UNKNOWN, Guesser
+from coosca.foreign.rvfi import NEEDED
 from coosca.foreign.sources import read_files
-from coosca.tools import decode, shipped, write_atomically
+from coosca.tools import shipped, write_atomically
 
-_SWITCHES = ("RISCV_FORMAL", "RVFI")
-_RESET_PARAMETER = re.compile(r"(?=.*(reset|boot))(?=.*(addr|pc|vec))", re.IGNORECASE)
-_DEFINITION = re.compile(r"^\s*(module|package)\s+(?:automatic\s+)?(\w+)", re.MULTILINE)
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_RESET_PARAMETER = re.compile(r"(?=.*(reset|rst|boot|start))(?=.*(add?r|pc|vec))", re.IGNORECASE)
+_NOT_FOUND = re.compile(r"unknown (module|macro|package|class)|No such file")
+_MEANINGS = NEEDED | {
+    "valid": "high while the core asks",
+    "address": "the address of a byte",
+    "read": "high for a load, or 1 to read in every cycle",
+    "read_data": "the input for the word that is read",
+    "mask": "a bit for each byte that is written",
+    "write_data": "the word that is written",
+}
 
 
 @dataclass(frozen=True)
@@ -26,8 +35,17 @@ class Started:
     """How many ports it could not guess. Each stands as "?" in the file."""
 
 
-def start_wrapper(verilog: str | os.PathLike, *, top: str | None = None) -> Started:
-    """Writes a design file beside `verilog`, which is first made from a template if need be."""
+def start_wrapper(
+    verilog: str | os.PathLike,
+    *,
+    top: str | None = None,
+    search: Sequence[str | os.PathLike] = (),
+    defines: Sequence[str] = (),
+) -> Started:
+    """Writes a design file beside `verilog`, which is first made from a template if need be.
+
+    `search` names more folders that hold the core's files, and `defines` are NAME or NAME=VALUE.
+    """
     path = Path(verilog).expanduser()
     if path.suffix.lower() not in (".v", ".sv"):
         raise CooscaError(f"Name the core's Verilog, as in {path.stem or 'cpu'}.v, and not {path}.")
@@ -40,28 +58,30 @@ def start_wrapper(verilog: str | os.PathLike, *, top: str | None = None) -> Star
         template = shipped("soc", "templates", "cpu.v").read_text(encoding="utf-8")
         write_atomically(path, template.replace("my_part", name))
         written.append(path)
-    text = _design_text(path, top)
+    text = _design_text(path, top, [Path(folder).expanduser() for folder in search], defines)
     write_atomically(design, text)
     return Started(written, text.count(f'"{UNKNOWN}"'))
 
 
-def _design_text(path: Path, top: str | None) -> str:
-    from coosca.netlist.modules import Modules  # Few commands need the parser.
-
-    files = _files_used_by(path)
-    code = _code(path)
-    top = _top_module(path, code, top)
-    defines = [name for name in _SWITCHES if re.search(rf"`ifdef\s+{name}\b", code)][:1]
-    names = [file.name for file in files]
-    modules = Modules(read_files(path.parent, names, (), defines), primitives=True)
-    header = modules.header(top, {})
+def _design_text(path: Path, top: str | None, search: list[Path], given: Sequence[str]) -> str:
+    top, found = top_module(path, top), gather(path, search)
+    names, includes = (
+        [Path(os.path.relpath(each, path.parent)).as_posix() for each in paths]
+        for paths in (found.sources, found.includes)
+    )
+    defines = dict.fromkeys(switches_for_rvfi(found.code), "")
+    defines |= dict(each.partition("=")[::2] for each in given)
+    header = _header(top, path.parent, names, includes, defines)
     guess = Guesser(header.ports)
 
-    clock, reset, memory, reports = guess.clock(), guess.reset(), guess.memory(), guess.reports()
+    clock, reset = guess.clock(), guess.reset(found.code)
+    memory, reports = guess.memory(), guess.reports()
     starts = [name for name in header.parameters if _RESET_PARAMETER.match(name)]
     is_wide = any(p.width == 64 for n, p in header.ports.items() if n.endswith("rd_wdata"))
-    lines = [_python(top) + ",", f"sources={_python(names)},"]
-    lines += [f"defines={_python(defines)},"] if defines else []
+    lines = [_python(top) + ",", *_list("sources", names)]
+    lines += _list("includes", includes)
+    if defines:
+        lines.append(f"defines={_python(defines if any(defines.values()) else list(defines))},")
     lines += [f"parameters={{{_python(starts[0])}: 0x1000}},"] if len(starts) == 1 else []
     lines += [
         f'isa="rv{64 if is_wide else 32}i",  # Add what it has, as in "rv32imc_zicsr".',
@@ -69,15 +89,8 @@ def _design_text(path: Path, top: str | None) -> str:
         f"reset={_python(reset)},  # With ~ in front, a wire is active low.",
         "reset_address=0x1000," if len(starts) == 1 else "reset_address=0,  # its first pc",
     ]
-    for role, (kind, prefix, wires) in memory.items():
-        if prefix:
-            lines.append(f"{role}={kind}({_python(prefix[0])}),")
-        else:
-            lines += [
-                f"{role}={kind}(",
-                *(f"    {r}={_python(n)}," for r, n in wires.items()),
-                "),",
-            ]
+    for role, port in memory.items():
+        lines += _port(role, *port)
     lines += _dictionary("rvfi", reports, "the instruction that finishes")
     lines += _dictionary("tie", dict.fromkeys(guess.other_inputs(), 0), "the other inputs")
     kinds = sorted({"ForeignCore", *(kind for kind, *_ in memory.values())})
@@ -97,46 +110,46 @@ def design() -> SoC:
 '''
 
 
-def _top_module(path: Path, code: str, wanted: str | None) -> str:
-    defined = [name for kind, name in _DEFINITION.findall(code) if kind == "module"]
-    if not defined:
-        raise CooscaError(f"{path} has no module.")
-    if wanted and wanted not in defined:
-        raise CooscaError(f"{path} has no module called {wanted}. {suggest(wanted, defined)}")
-    unused = [name for name in defined if len(re.findall(rf"(?<!: )\b{name}\b", code)) == 1]
-    if wanted or path.stem in defined:
-        return wanted or path.stem
-    if len(unused) != 1:
-        raise CooscaError(f"{path} has the modules {', '.join(defined)}. Choose with --top NAME.")
-    return unused[0]
+def _header(
+    top: str, beside: Path, sources: list[str], includes: list[str], defines: dict[str, str]
+) -> Any:
+    from coosca.netlist.modules import LIST_EVERY_FILE, Modules  # Few commands need the parser.
 
-
-def _files_used_by(path: Path) -> list[Path]:
-    """It, and the files beside it that define what it uses. Packages come first."""
-    beside = (f for f in sorted(path.parent.iterdir()) if f.suffix.lower() in (".v", ".sv"))
-    codes = {file: _code(file) for file in (path, *beside) if file == path or file.is_file()}
-    homes: dict[str, Path] = {}
-    for file in sorted(codes, key=lambda file: file != path):
-        for _, name in _DEFINITION.findall(codes[file]):
-            if name not in homes or (file.stem == name and homes[name] != path):
-                homes[name] = file
-    used = [path]
-    for file in used:
-        words = re.findall(r"\b(\w+)\s*(?:::|#|\s\w+\s*\()", codes[file])
-        used += dict.fromkeys(homes[w] for w in words if w in homes and homes[w] not in used)
-    is_package = {file: "package" in dict(_DEFINITION.findall(codes[file])) for file in used}
-    return [f for f in reversed(used) if is_package[f]] + [f for f in used if not is_package[f]]
-
-
-def _code(path: Path) -> str:
+    header = None
     try:
-        return _COMMENT.sub("", re.sub(r"\r\n?", "\n", decode(path.read_bytes())))
-    except OSError as error:
-        raise CooscaError(f"{path} cannot be read: {error.strerror}.") from None
+        modules = Modules(read_files(beside, sources, includes, defines, 32), primitives=False)
+        header = modules.header(top, {})
+        modules.check(header)
+    except DesignError as error:
+        if _NOT_FOUND.search(text := str(error)):
+            advice = "Name the core's other folders with --search, and the macros it needs with -D."
+            raise DesignError(f"{text.removesuffix(LIST_EVERY_FILE).strip()}\n{advice}") from None
+        if header is None:  # Any other fault can be mended once there is a design file.
+            raise
+    return header
+
+
+def _port(role: str, kind: str, prefix: list[str], wires: dict[str, str]) -> list[str]:
+    if prefix:
+        return [f"{role}={kind}({_python(prefix[0])}),"]
+    rows = [f"{name}={_python(wire)},{_remark(name, wire)}" for name, wire in wires.items()]
+    if kind == "Direct":
+        rows.append("latency=0,  # 1 if the core expects the word in the next cycle")
+    return [f"{role}={kind}(", *(f"    {row}" for row in rows), "),"]
+
+
+def _remark(role: str, wire: Any) -> str:
+    return f"  # {_MEANINGS[role]}" if wire == UNKNOWN and role in _MEANINGS else ""
+
+
+def _list(name: str, items: list[str]) -> list[str]:
+    if len(items) > 2:
+        return [f"{name}=[", *(f"    {_python(item)}," for item in items), "],"]
+    return [f"{name}={_python(items)},"] if items else []
 
 
 def _dictionary(name: str, items: dict[str, Any], remark: str) -> list[str]:
-    rows = [f"    {_python(key)}: {_python(value)}," for key, value in items.items()]
+    rows = [f"    {_python(key)}: {_python(v)},{_remark(key, v)}" for key, v in items.items()]
     return [f"{name}={{  # {remark}", *rows, "},"] if rows else []
 
 

@@ -28,7 +28,7 @@ class Wishbone(PrefixedPort):
         "stb": ("stb",),
         "we": ("we",),
         "adr": ("adr", "addr"),
-        "sel": ("sel",),
+        "sel": ("sel", "be"),
         "dat_w": ("dat_w", "dat", "data", "dat_mosi", "wdata"),
         "dat_r": ("dat_r", "dat", "data", "dat_miso", "rdata", "rdt"),
         "ack": ("ack",),

@@ -11,6 +11,7 @@ from coosca.errors import DesignError
 from coosca.netlist.sources import Source, name_in_text
 from coosca.netlist.syntax import module_with_parameters
 
+LIST_EVERY_FILE = "List the file of every module in `sources`."
 _TOP = "coosca_check"
 _FLOWS = {ast.ArgumentDirection.In: "i", ast.ArgumentDirection.Out: "o"}
 _MOST_ERRORS = 5
@@ -31,6 +32,8 @@ _ALSO_ERRORS = (
     pyslang.Diags.ParameterDoesNotExist,
     pyslang.Diags.PortDoesNotExist,
 )
+# Verilator and Yosys take a declaration anywhere in a block.
+_NO_ERRORS = (pyslang.Diags.DeclarationsAtStart,)
 
 
 class ModulePort(NamedTuple):
@@ -151,9 +154,10 @@ class Modules:
     def _refuse(self, diagnostics: Any) -> None:
         engine = pyslang.DiagnosticEngine(self._manager)
         errors = [each for each in diagnostics if each.isError() or each.code in _ALSO_ERRORS]
+        errors = [each for each in errors if each.code not in _NO_ERRORS]
         lines = [f"{self._place(e.location)}: {engine.formatMessage(e)}" for e in errors]
         if any(each.code == pyslang.Diags.UnknownModule for each in errors):
-            lines[_MOST_ERRORS:] = ["List the file of every module in `sources`."]
+            lines[_MOST_ERRORS:] = [LIST_EVERY_FILE]
         if lines:
             raise DesignError("\n".join(lines[: _MOST_ERRORS + 1]))
 

@@ -2,6 +2,7 @@
 
 import re
 
+from coosca.foreign import Direct
 from coosca.isa import Cause
 from coosca.isa.base import SYSTEM
 from coosca.simulate.diagnosis.places import describe_trap
@@ -9,10 +10,16 @@ from coosca.simulate.native import Difference, Retirement
 from coosca.simulate.report import Reporter
 
 _STORE_FAULTS = {"address", "bytes written", "store_value", "store"}
+_IF_MISALIGNED = 'If the core makes such an access, declare Choices(misaligned="allow").'
 _DECLARATIONS = {
-    Cause.MISALIGNED_LOAD: 'misaligned="allow"',
-    Cause.MISALIGNED_STORE: 'misaligned="allow"',
+    Cause.MISALIGNED_LOAD: _IF_MISALIGNED,
+    Cause.MISALIGNED_STORE: _IF_MISALIGNED,
+    Cause.ILLEGAL_INSTRUCTION: (
+        "If the core has this instruction or CSR, add it to `isa` or `custom_csrs`. If it need "
+        "not trap, declare Choices(illegal_instructions_trap=False)."
+    ),
 }
+_ACCESS_FAULTS = (Cause.FETCH_ACCESS_FAULT, Cause.LOAD_ACCESS_FAULT, Cause.STORE_ACCESS_FAULT)
 _ON_THE_BUS = (
     "That is what the core wrote on its bus for this store. If it has a cache that holds stores "
     "back, declare Choices(write_back_cache=True)."
@@ -39,12 +46,23 @@ class ForeignReporter(Reporter):
         if actual.pc == expected.pc and actual.instruction != expected.instruction:
             text = super()._other_code(expected, actual)
             ours = "look at how it fetches, and at which word it reports"
+            if isinstance(getattr(self._machine.soc.core, "data", None), Direct):
+                ours += ". Check the `latency` of its Direct ports too"
             return text.replace("look at the bricks that fetch", ours)
-        if expected.trap and actual.pc == expected.pc and "zicsr" not in self._hart.extensions:
+        if not expected.trap or actual.pc != expected.pc:
+            return ""
+        if "zicsr" not in self._hart.extensions:
+            advice = "" if expected.cause == Cause.ILLEGAL_INSTRUCTION else _declaration(expected)
             return (
                 f"This instruction traps ({describe_trap(expected)}), and a core without Zicsr "
                 "has no traps. So the fault is in the program, or in the ISA that the design "
-                f"states, which is {self._hart.isa}.{_declaration(expected)}"
+                f"states, which is {self._hart.isa}.{advice}"
+            )
+        choices = self._hart.choices
+        if expected.cause in _ACCESS_FAULTS and choices and not choices.access_faults:
+            return (
+                f"Nothing answers this access ({describe_trap(expected)}), and the design does not "
+                "declare Choices(access_faults=True). So the fault is in the program."
             )
         return ""
 
@@ -53,8 +71,10 @@ class ForeignReporter(Reporter):
             return self._went_astray(history)
         if "trap" in wrong and "zicsr" not in self._hart.extensions and _uses_csr(expected):
             return "Without Zicsr, a program may only read cycle, time and instret."
+        if "trap" in wrong and expected.trap:
+            return f"The trap is {describe_trap(expected)}.{_declaration(expected)}"
         if "trap" in wrong:
-            return _declaration(expected).strip()
+            return "If the core only lacks this, leave its extension out of `isa`."
         if "stray write" in wrong:
             return (
                 "As this instruction finished, or just before, the core wrote to memory, though "
@@ -102,5 +122,5 @@ def _uses_csr(retired: Retirement) -> bool:
 
 
 def _declaration(expected: Retirement) -> str:
-    choice = _DECLARATIONS.get(expected.cause) if expected.trap else None
-    return f" If the core makes such an access, declare Choices({choice})." if choice else ""
+    advice = _DECLARATIONS.get(expected.cause) if expected.trap else None
+    return f" {advice}" if advice else ""

@@ -14,6 +14,7 @@ using namespace reference;
 constexpr uint64_t PIPELINE_CYCLES = 64, LOAD_CYCLES = 4096;
 constexpr unsigned BY_PRIORITY[] = {11, 3, 7};
 constexpr unsigned LOAD = 0x03, STORE = 0x23, SC = 0x1800002f, SC_MASK = 0xf800007f;
+constexpr unsigned ECALL = 0x00000073, EBREAK = 0x00100073;
 
 }  // namespace
 
@@ -68,6 +69,8 @@ void ForeignHardware::fill_in_access() {
     actual.load_value = actual.rd_value;
     actual.store_value = recorder.registers[field(word, 24, 20)];
     actual.mode = lock_step ? lock_step->reference.mode() : unsigned{machine};
+    // RVFI does not say whether these two count as traps. The next pc shows that they were taken.
+    if (has_traps && (word == ECALL || word == EBREAK)) actual.trap = true;
     if (actual.trap) actual.cause = actual.store ? cause::store_access : cause::load_access;
 }
 

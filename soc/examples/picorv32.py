@@ -1,5 +1,7 @@
 """PicoRV32, from its package, with its own memory bus and its RVFI port."""
 
+from pathlib import Path
+
 from coosca.foreign import ForeignCore, Simple, packaged
 from coosca.system import Clint, Finisher, Ram, SoC, Uart
 
@@ -8,7 +10,7 @@ def design(verilog: str = "") -> SoC:
     """`verilog` names a copy of picorv32.v, to use in place of the packaged one."""
     core = ForeignCore(
         "picorv32",
-        sources=[verilog or packaged("picorv32") / "picorv32.v"],
+        sources=[Path(verilog).absolute() if verilog else packaged("picorv32") / "picorv32.v"],
         defines=["RISCV_FORMAL"],
         parameters={"COMPRESSED_ISA": 1, "ENABLE_MUL": 1, "ENABLE_DIV": 1, "PROGADDR_RESET": 4096},
         isa="rv32imc_zicntr",
