@@ -24,6 +24,8 @@ class Choices:
     illegal_instructions_trap: bool = True
     access_faults: bool = False
     """An error on the bus becomes a trap."""
+    misa_is_zero: bool = False
+    """That CSR does not tell the core's width and extensions."""
     write_back_cache: bool = False
     """Stores do not reach the bus one by one and in order, so RVFI must report them."""
     fixed_bits: Mapping[str, tuple[int, int]] = field(default_factory=dict, hash=False)

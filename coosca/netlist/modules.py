@@ -32,8 +32,6 @@ _ALSO_ERRORS = (
     pyslang.Diags.ParameterDoesNotExist,
     pyslang.Diags.PortDoesNotExist,
 )
-# Verilator and Yosys take a declaration anywhere in a block.
-_NO_ERRORS = (pyslang.Diags.DeclarationsAtStart,)
 
 
 class ModulePort(NamedTuple):
@@ -154,7 +152,6 @@ class Modules:
     def _refuse(self, diagnostics: Any) -> None:
         engine = pyslang.DiagnosticEngine(self._manager)
         errors = [each for each in diagnostics if each.isError() or each.code in _ALSO_ERRORS]
-        errors = [each for each in errors if each.code not in _NO_ERRORS]
         lines = [f"{self._place(e.location)}: {engine.formatMessage(e)}" for e in errors]
         if any(each.code == pyslang.Diags.UnknownModule for each in errors):
             lines[_MOST_ERRORS:] = [LIST_EVERY_FILE]

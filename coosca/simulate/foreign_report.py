@@ -3,7 +3,7 @@
 import re
 
 from coosca.foreign import Direct
-from coosca.isa import Cause
+from coosca.isa import CSR_NAMES, Cause
 from coosca.isa.base import SYSTEM
 from coosca.simulate.diagnosis.places import describe_trap
 from coosca.simulate.native import Difference, Retirement
@@ -20,6 +20,7 @@ _DECLARATIONS = {
     ),
 }
 _ACCESS_FAULTS = (Cause.FETCH_ACCESS_FAULT, Cause.LOAD_ACCESS_FAULT, Cause.STORE_ACCESS_FAULT)
+_SET_BY_TRAPS = ("mcause", "mepc", "mtval")
 _ON_THE_BUS = (
     "That is what the core wrote on its bus for this store. If it has a cache that holds stores "
     "back, declare Choices(write_back_cache=True)."
@@ -74,7 +75,7 @@ class ForeignReporter(Reporter):
         if "trap" in wrong and expected.trap:
             return f"The trap is {describe_trap(expected)}.{_declaration(expected)}"
         if "trap" in wrong:
-            return "If the core only lacks this, leave its extension out of `isa`."
+            return "The core may lack this instruction. If so, leave its extension out of `isa`."
         if "stray write" in wrong:
             return (
                 "As this instruction finished, or just before, the core wrote to memory, though "
@@ -84,7 +85,10 @@ class ForeignReporter(Reporter):
             return "" if self._hart.choices and self._hart.choices.write_back_cache else _ON_THE_BUS
         if hint := super()._hint(wrong, expected, history):
             return hint
+        traps = [each for each in history if each.trap]
         if _uses_csr(expected):
+            if traps and CSR_NAMES.get(expected.instruction >> 20) in _SET_BY_TRAPS:
+                return f"The last trap sets this CSR. That was: {describe_trap(traps[-1])}."
             return "If the core fixes some bits of this CSR, declare Choices(fixed_bits=...)."
         return self._recent_operand(expected, history)
 

@@ -123,6 +123,8 @@ def _why_not(kind: str, case: str, hart: Hart) -> str | None:
             return None if choices.misaligned == "allow" else "needs misaligned accesses"
         if choices.misaligned == "undefined" and (case == "ma_addr" or "misaligned" in case):
             return "makes misaligned accesses, which the design leaves undefined"
+        if choices.misa_is_zero and case == "mcsr":
+            return "needs misa to tell the core's width"
         if not choices.illegal_instructions_trap and case in ("illegal", "shamt", "csr"):
             return "needs illegal instructions to trap"
     return _NEEDS_OPTION.get(case)
