@@ -45,7 +45,7 @@ def spike_options(target: Platform) -> list[str]:
         f"--isa={'_'.join([hart.isa, *extras])}",
         f"--priv={hart.modes}",
         f"--pmpregions={hart.pmp_entries}",
-        "--pmpgranularity=4096",
+        f"--pmpgranularity={hart.pmp_grain}",
         "--triggers=0",
         *["--misaligned"] * hart.allows_misaligned,
         f"-m{ram.base:#x}:{ram.size:#x}",

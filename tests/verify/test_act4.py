@@ -79,6 +79,15 @@ def test_the_writable_bits_are_the_hardwares(csr, parameter):
     assert int.from_bytes(written, "little") == sum(bit << n for n, bit in enumerate(bits))
 
 
+def test_floating_point_and_the_grain_of_pmp_are_described():
+    virt, standard = (unified_database("a", design(name).platform) for name in ("virt", "standard"))
+    names = {each["name"] for each in virt["implemented_extensions"]}
+    assert {"F", "D", "Zcd", "Sstc"} <= names and "Zcf" not in names
+    keys = "MSTATUS_FS_LEGAL_VALUES", "PMP_GRANULARITY", "PMP_NA4_SUPPORTED"
+    assert [virt["params"][key] for key in keys] == [(0, 1, 2, 3), 2, True]
+    assert [standard["params"][key] for key in keys] == [(0,), 12, False]
+
+
 def test_it_replaces_only_its_own_files(tmp_path):
     for _ in range(2):
         write_act4_configuration(design(), tmp_path)

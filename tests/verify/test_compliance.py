@@ -1,16 +1,21 @@
 import json
 import shutil
 from pathlib import Path
+from random import Random
 
 import pytest
 
 from coosca.errors import CooscaError
 from coosca.isa.compressed import forms_at
 from coosca.isa.extensions import EXTENSIONS, at_width
+from coosca.tools import Parcel
 from coosca.verify.compliance import verify_compliance
 from coosca.verify.compliance.cases import BOUNDARIES, cases
 from coosca.verify.compliance.configuration import isa_specification
+from coosca.verify.compliance.float_cases import float_forms, register_choices
 from coosca.verify.compliance.forms import forms
+from coosca.verify.compliance.needs import Needs
+from coosca.verify.compliance.running import ArchitecturalTest
 from coosca.verify.compliance.suite import find_suite
 from tests.software.support import coosca, design, write
 
@@ -18,8 +23,8 @@ FAULTY = Path(__file__).with_name("faulty.py")
 FORMS = {form.name: form for form in forms()}
 
 
-def hart(name):
-    return design(name).platform.hart
+def hart(name, **settings):
+    return design(name, **settings).platform.hart
 
 
 @pytest.fixture
@@ -63,15 +68,65 @@ def test_cases_alias_registers_and_cross_the_boundaries():
     assert {-4096, 4092} <= set(FORMS["beq"].immediates)
 
 
+def test_the_generated_suite_has_every_floating_point_instruction_and_register():
+    made = {form.name: form for form in float_forms()}
+    compressed = {form.name for form in forms_at(64, ("f", "d")) if form.needs}
+    assert set(made) == {each.name for name in "fd" for each in EXTENSIONS[name]} | compressed
+    choices = list(register_choices(made["fmadd.d"], Random(1)))
+    assert all({each[name] for each in choices} == set(range(32)) for name in choices[0])
+    assert {"frd": 8, "frs1": 8, "frs2": 8, "frs3": 8} in choices
+
+
+GUARDS_A_WORD = "csrw pmpaddr3, x4\nTEST_FOR_EXECUTION:"
+
+
+@pytest.mark.parametrize(
+    ("name", "isa", "text", "reason"),
+    [
+        ("virt", "RV32IF_Zicsr,RV64IFD_Zicsr,RV64EF_Zicsr", "", None),
+        ("standard", "RV64IFD_Zicsr,RV64IF_Zicsr", "", "needs the F extension"),
+        ("virt", "RV64IM_Zca_Zcb_Zbb", "", "needs the Zbb and Zcb extensions"),
+        ("virt", "RV64I", 'RVTEST_CASE(0,"//check ISA:=regex(.*Svadu.*)")', "the Svadu extension"),
+        ("five_stage", "RV64I", 'RVTEST_CASE(0,"def rvtest_strap_routine")', "supervisor mode"),
+        ("five_stage", "RV64I", "  csrc pmpcfgi, a5", "needs physical memory protection"),
+        ("standard", "RV64I", "csrw pmpaddr7, x4 // not pmpaddr8", None),
+        ("standard", "RV64I", "csrw pmpaddr15, x4", "needs 16 PMP entries"),
+        ("standard", "RV64I", GUARDS_A_WORD, "needs a PMP grain of 4 bytes"),
+        ("virt", "RV64I", GUARDS_A_WORD, None),
+    ],
+)
+def test_why_a_test_does_not_apply(tmp_path, name, isa, text, reason):
+    found = Needs(write(tmp_path, "a.S", f'RVTEST_ISA("{isa}")\n{text}\n')).unmet_by(hart(name))
+    assert found.endswith(reason) if reason else found is None
+
+
+def test_what_only_gnus_assembler_takes_is_built():
+    source = b"""#include "model_test.h"
+        RVMODEL_BOOT
+        rvtest_entry_point:
+        main:
+        #define BETWEEN
+        main:
+        .if (1 == Vmode) || (1f == 2b)
+        .error "It is not."
+        .endif
+    """
+    headers = find_suite(None, hart("tiny")).headers
+    test = ArchitecturalTest("a", source, Parcel.pack(headers, []), "RV64I", ())
+    assert test.build(design().platform).exists()
+
+
 def test_the_yaml_follows_the_design():
     assert isa_specification(hart("tiny"))["hart0"]["ISA"] == "RV32IMCZicntr_Zicsr_Zifencei"
     standard = isa_specification(hart("standard"))["hart0"]
     assert standard["misa"]["reset-val"] == 0x8000_0000_0014_1105
+    virt = isa_specification(hart("virt"))["hart0"]
+    assert virt["ISA"].startswith("RV64IMAFDCSU") and virt["pmp_granularity"] == 0
 
 
 @pytest.mark.parametrize(
     ("inside", "count"),
-    [("", 3), ("riscv-test-suite", 3), ("riscv-test-suite/rv64i_m/privilege/src", 2)],
+    [("", 4), ("riscv-test-suite", 4), ("riscv-test-suite/rv64i_m/privilege/src", 2)],
 )
 def test_a_checkout_is_found_from_any_folder_in_it(checkout, inside, count):
     suite = find_suite(checkout / inside, hart("standard"))
@@ -86,6 +141,8 @@ def test_what_is_not_a_suite(tmp_path, checkout):
         verify_compliance(design(), suite=tmp_path)
     with pytest.raises(CooscaError, match="No test applies to rv64"):
         verify_compliance(design(), suite=checkout / "riscv-test-suite" / "rv32i_m")
+    with pytest.raises(CooscaError, match="D/fadd needs the D and F extensions"):
+        verify_compliance(design(), suite=checkout, only=["fadd"])
     with pytest.raises(CooscaError, match="No test matches nonesuch"):
         verify_compliance(design(), suite=checkout, only=["nonesuch"])
 
@@ -111,9 +168,15 @@ def test_five_stage_passes_the_generated_suite_which_says_what_it_is(tmp_path):
 
 
 @pytest.mark.campaign
+def test_virt_passes_the_generated_floating_point_tests():
+    report = verify_compliance(design("virt"), only=["/F/", "/D/"])
+    assert (report.passed, report.failed, report.skipped) == (66, 0, 0), report.summary()
+
+
+@pytest.mark.campaign
 def test_standard_passes_a_users_checkout(checkout):
     report = verify_compliance(design("standard"), suite=checkout)
-    assert (report.passed, report.failed) == (3, 0), report.summary()
+    assert (report.passed, report.failed, report.skipped) == (3, 0, 1), report.summary()
 
 
 @pytest.mark.campaign

@@ -41,6 +41,8 @@ def isa_specification(hart: Hart) -> dict[str, Any]:
         "hw_data_misaligned_support": hart.allows_misaligned,
         "misa": {"reset-val": width << hart.xlen - 2 | extensions, f"rv{hart.xlen}": misa},
     }
+    if hart.pmp_entries:
+        description["pmp_granularity"] = hart.pmp_grain.bit_length() - 3
     return {"hart_ids": [0], "hart0": description}
 
 

@@ -19,6 +19,7 @@ from coosca.system import SoC
 from coosca.tools import Parcel, ToolError, check_output, run_jobs, say, write_atomically
 from coosca.tools.kinds import Kind
 from coosca.verify.compliance.configuration import write_configuration
+from coosca.verify.compliance.needs import Needs
 from coosca.verify.compliance.running import (
     ArchitecturalTest,
     signature_on_core,
@@ -31,6 +32,7 @@ from coosca.verify.report import Report, TestResult
 
 _REQUEST = "coosca-request "
 _NOTHING_SELECTED = "No Tests Selected"
+_NOT_SELECTED = "the design does not meet the conditions in its RVTEST_CASE"
 _REPORT_MARK = "<!-- coosca-compliance-v1 -->"
 REPORT = Kind(
     "an earlier report",
@@ -57,11 +59,15 @@ def verify_compliance(
         check_output(page, REPORT)
     hart = soc.platform.hart
     found = find_suite(suite, hart)
-    sources = _chosen(found.candidates(hart), only)
-    nothing = CooscaError(
-        f"No test applies to {hart.isa} among {found.description}. "
-        f"Those for this design are in a folder named rv{hart.xlen}i_m."
-    )
+    chosen = _chosen(found.candidates(hart), only)
+    # riscof has the last word, but need not read a gigabyte of tests that cannot apply.
+    unmet = {
+        name: reason for name, path in chosen.items() if (reason := Needs(path).unmet_by(hart))
+    }
+    sources = {name: path for name, path in chosen.items() if name not in unmet}
+    hint = f"Those for this design are in a folder named rv{hart.xlen}i_m."
+    hint = next((f"{name} {reason}." for name, reason in unmet.items()), hint)
+    nothing = CooscaError(f"No test applies to {hart.isa} among {found.description}. {hint}")
     if not sources:
         raise nothing
     say(f"Using {found.description}.")
@@ -87,7 +93,9 @@ def verify_compliance(
         if page:
             write_atomically(page, _whole_page(folder / "work", found), REPORT)
     extra = {"suite": found.kind, "report": str(page) if page else None}
-    return Report(server.results(), extra)
+    results = {result.name: result for result in server.results()}
+    skips = {name: TestResult(name, "skipped", unmet.get(name, _NOT_SELECTED)) for name in chosen}
+    return Report(list((skips | results).values()), extra)
 
 
 def _chosen(sources: dict[str, Path], only: Sequence[str]) -> dict[str, Path]:
@@ -126,8 +134,11 @@ class _Server:
         for entry in request["tests"]:
             name = Path(entry["path"]).relative_to(links).as_posix().removesuffix(".S")
             source, macros = self.sources[name].read_bytes(), tuple(entry["macros"])
-            tests.append(ArchitecturalTest(name, source, self.headers, entry["isa"], macros))
             destinations[name] = Path(entry["signature"])
+            if name in self.errors:  # It has failed already, and might keep Spike for minutes.
+                destinations[name].write_text("not run\n")
+            else:
+                tests.append(ArchitecturalTest(name, source, self.headers, entry["isa"], macros))
         where, job = self.runners[request["role"]]
         description = f"Running {len(tests)} architectural tests on {where}"
         for done in run_jobs(job, tests, **self.placement, description=description):

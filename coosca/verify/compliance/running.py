@@ -33,6 +33,7 @@ class ArchitecturalTest:
         # The test's own ISA, or the assembler would compress the instructions under test.
         extras = [name for name in ("zicsr", "zifencei") if name not in self.isa.lower()]
         flags = [f"-march={'_'.join([self.isa.lower(), *extras])}", "-mno-relax", "-w"]
+        flags += ["-Wa,--no-warn"]  # The page tables' warnings would hide any error.
         flags += [f"-D{macro}" for macro in self.macros]
 
         def make(folder: Path) -> None:
@@ -40,7 +41,7 @@ class ArchitecturalTest:
             source.write_bytes(self.source)
             includes = [f"-I{MODEL_FOLDER}", f"-I{self.headers.unpack()}"]
             toolchain.compile(source, expanded, [*flags, *includes, "-E"], name=Path(self.name))
-            expanded.write_bytes(_settle_label_comparisons(expanded.read_bytes()))
+            expanded.write_bytes(_for_clang(expanded.read_bytes()))
             toolchain.compile(expanded, code, flags, name=Path(self.name))
             script, elf = MODEL_FOLDER / "link.ld", folder / "test.elf"
             toolchain.link([code], script, elf, [f"--defsym=RAM_BASE={base:#x}"])
@@ -51,8 +52,9 @@ class ArchitecturalTest:
         return cached("architectural-test", key, make) / "test.elf"
 
 
-def _settle_label_comparisons(text: bytes) -> bytes:
-    """The tests' macros ask things like `.if (3f == 1b)`, which only GNU's assembler answers."""
+def _for_clang(text: bytes) -> bytes:
+    """GNU's assembler alone takes a label twice in one place, and answers `.if (3f == 1b)`."""
+    text = re.sub(rb"(?m)^[ \t]*(\w+):(?=(?:\s|#.*)*^[ \t]*\1:)", b"", text)
     comparison = rb"\(\s*(\d+[bf])\s*==\s*(\d+[bf])\s*\)"
     return re.sub(comparison, lambda labels: b"1" if labels[1] == labels[2] else b"0", text)
 

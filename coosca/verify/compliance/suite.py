@@ -8,10 +8,9 @@ from coosca.errors import CooscaError
 from coosca.isa import Hart
 from coosca.software import vendor_folder
 from coosca.verify.compliance.generated import generated_folder
+from coosca.verify.compliance.needs import Needs
 
 _TOP = "riscv-test-suite"
-_ISA_STRINGS = re.compile(r'RVTEST_ISA\(\s*"([^"]*)"')
-_HEADER_BYTES = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -24,13 +23,10 @@ class Suite:
     description: str
 
     def candidates(self, hart: Hart) -> dict[str, Path]:
-        """The sources by name, but for those whose base ISA rules them out.
-
-        riscof makes the real choice. This spares it reading a gigabyte of floating-point tests.
-        """
+        """The sources for this register width, by name."""
         paths = sorted(path for path in self.tests.rglob("*.S") if path.is_file())
         found = {}
-        for path in (path for path in paths if _may_apply(path, hart)):
+        for path in (path for path in paths if Needs(path).is_for(hart)):
             name = path.relative_to(self.tests).with_suffix("").as_posix().replace("/src/", "/")
             name = re.sub(r"[^\w./+-]", "_", name)  # riscof puts names in its page unescaped.
             while name in found:
@@ -62,14 +58,3 @@ def _users_suite(given: Path) -> Suite:
         f"Found no {_TOP}/env/arch_test.h in or above {given}. Name a checkout of release 3.x of "
         "riscv-arch-test, or a folder inside it. Later releases build ELFs for `coosca run`."
     )
-
-
-def _may_apply(source: Path, hart: Hart) -> bool:
-    with source.open("rb") as file:
-        header = file.read(_HEADER_BYTES).decode(errors="replace")
-    declared = _ISA_STRINGS.search(header)
-    if not declared:
-        return False
-    bases = re.findall(r"RV(\d+)([A-Y]*)", declared[1])
-    letters = set((hart.letters + hart.modes.replace("m", "") + "b").upper())
-    return any(int(xlen) == hart.xlen and set(needed) <= letters for xlen, needed in bases)

@@ -1,12 +1,14 @@
 """The design's expander agrees with the table in `expansion` on every encoding."""
 
 from copy import copy
+from dataclasses import replace
 
 from amaranth import Cat, Module
 
 from coosca.core import Brick, Compressed, Core, Fetch
 from coosca.core.circuit import build_bricks
 from coosca.core.fields import COMPRESSED, HALFWORD, INSTRUCTION
+from coosca.isa import Hart
 from coosca.system import SoC
 from coosca.verify.formal.bench import Bench
 from coosca.verify.formal.expansion import expansion
@@ -21,12 +23,16 @@ class _Claims(Brick):
     def __init__(self, bench: Bench, whole: Core) -> None:
         self.bench, self.whole = bench, whole
 
+    def describe(self, hart: Hart) -> Hart:
+        """Some forms exist only with F or D."""
+        return replace(hart, extensions=hart.extensions | self.whole.hart.extensions & {"f", "d"})
+
     def build(self, m: Module) -> None:
         bench, stage, xlen = self.bench, self.core.stages[0], self.xlen
         fetched = bench.past(bench.free("fetched", 32))
         m.d.comb += [stage.feed(1), stage.provide(INSTRUCTION, fetched)]
         word, short = stage.outgoing(INSTRUCTION), fetched[:2] != 0b11
-        expected, rows = expansion(m, fetched[:16], xlen)
+        expected, rows = expansion(m, fetched[:16], xlen, self.whole.hart.flen)
 
         legal = Cat(word & each.mask_at(xlen) == each.match for each in self.whole.instructions)
         for name, chosen in rows.items():

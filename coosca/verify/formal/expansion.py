@@ -10,6 +10,7 @@ from amaranth import Cat, Const, Module, Signal, Value
 
 LOAD, OP_IMM, AUIPC, OP_IMM_32, STORE, AMO, OP = 0x03, 0x13, 0x17, 0x1B, 0x23, 0x2F, 0x33
 LUI, OP_32, BRANCH, JALR, JAL, SYSTEM = 0x37, 0x3B, 0x63, 0x67, 0x6F, 0x73
+LOAD_FP, STORE_FP = 0x07, 0x27
 _ZERO, _RA, _SP = (Const(number, 5) for number in range(3))
 
 
@@ -20,18 +21,18 @@ class Row(NamedTuple):
     """None for a reserved encoding."""
 
 
-def expansion(m: Module, half: Value, xlen: int) -> tuple[Signal, dict[str, Signal]]:
+def expansion(m: Module, half: Value, xlen: int, flen: int = 0) -> tuple[Signal, dict[str, Signal]]:
     """The 32-bit word, which is 0 if there is none, and for each row's name whether it applies."""
     word, chosen = Signal(32, name="expected_expansion"), dict[str, Signal]()
     with m.Switch(half):
-        for row in _rows(half, xlen):
+        for row in _rows(half, xlen, flen):
             with m.Case(row.pattern):
                 m.d.comb += chosen.setdefault(row.name, Signal()).eq(1)
                 m.d.comb += word.eq(0 if row.word is None else row.word)
     return word, chosen
 
 
-def _rows(half: Value, xlen: int) -> Iterator[Row]:
+def _rows(half: Value, xlen: int, flen: int) -> Iterator[Row]:
     """The first row that matches counts. Patterns split as 15:13, 12, 11:7, 6:2 and 1:0."""
     rd, rs2 = half[7:12], half[2:7]
     upper, lower = Cat(half[7:10], Const(1, 2)), Cat(half[2:5], Const(1, 2))  # x8 to x15
@@ -53,6 +54,18 @@ def _rows(half: Value, xlen: int) -> Iterator[Row]:
 
     def reserved(pattern: str) -> Row:
         return Row("a reserved encoding", pattern, None)
+
+    word_load = gather(5, _, _, _, _, _, 4, 3, 2, 7, 6)
+    double_load = gather(5, _, _, _, _, _, 4, 3, 8, 7, 6)
+    word_store, double_store = gather(5, 4, 3, 2, 7, 6), gather(5, 4, 3, 8, 7, 6)
+    floats = [("d", "01", 3, double_offset, double_load, double_store)] if flen == 64 else []
+    floats += [("w", "11", 2, word_offset, word_load, word_store)] if flen and xlen == 32 else []
+    for size, code, funct3, offset, load, store in floats:
+        loading, storing = f"0{code} - ----- ----- ", f"1{code} - ----- ----- "
+        yield Row(f"c.fl{size}", loading + "00", _i(LOAD_FP, funct3, lower, upper, offset))
+        yield Row(f"c.fs{size}", storing + "00", _s(funct3, upper, lower, offset, STORE_FP))
+        yield Row(f"c.fl{size}sp", loading + "10", _i(LOAD_FP, funct3, rd, _SP, load))
+        yield Row(f"c.fs{size}sp", storing + "10", _s(funct3, _SP, rs2, store, STORE_FP))
 
     yield reserved("000 0 00000 00--- 00")
     spread = gather(5, 4, 9, 8, 7, 6, 2, 3)
@@ -82,15 +95,14 @@ def _rows(half: Value, xlen: int) -> Iterator[Row]:
 
     yield Row("c.slli", "000 - ----- ----- 10", _i(OP_IMM, 1, rd, rd, shift))
     yield reserved("01- - 00000 ----- 10")
-    above_sp = gather(5, _, _, _, _, _, 4, 3, 2, 7, 6)
-    yield Row("c.lwsp", "010 - ----- ----- 10", _i(LOAD, 2, rd, _SP, above_sp))
+    yield Row("c.lwsp", "010 - ----- ----- 10", _i(LOAD, 2, rd, _SP, word_load))
     yield reserved("100 0 00000 00000 10")
     yield Row("c.jr", "100 0 ----- 00000 10", _i(JALR, 0, _ZERO, rd, Const(0, 12)))
     yield Row("c.mv", "100 0 ----- ----- 10", _r(OP, 0, rd, _ZERO, rs2))
     yield Row("c.ebreak", "100 1 00000 00000 10", _i(SYSTEM, 0, _ZERO, _ZERO, Const(1, 12)))
     yield Row("c.jalr", "100 1 ----- 00000 10", _i(JALR, 0, _RA, rd, Const(0, 12)))
     yield Row("c.add", "100 1 ----- ----- 10", _r(OP, 0, rd, rd, rs2))
-    yield Row("c.swsp", "110 - ----- ----- 10", _s(2, _SP, rs2, gather(5, 4, 3, 2, 7, 6)))
+    yield Row("c.swsp", "110 - ----- ----- 10", _s(2, _SP, rs2, word_store))
 
     if xlen == 32:
         yield Row("c.jal", "001 - ----- ----- 01", _j(_RA, jump))
@@ -101,10 +113,9 @@ def _rows(half: Value, xlen: int) -> Iterator[Row]:
         yield Row("c.addiw", "001 - ----- ----- 01", _i(OP_IMM_32, 0, rd, rd, small))
         yield Row("c.subw", "100 1 11--- 00--- 01", _r(OP_32, 0, upper, upper, lower, 0x20))
         yield Row("c.addw", "100 1 11--- 01--- 01", _r(OP_32, 0, upper, upper, lower))
-        above_sp = gather(5, _, _, _, _, _, 4, 3, 8, 7, 6)
-        yield Row("c.ldsp", "011 - ----- ----- 10", _i(LOAD, 3, rd, _SP, above_sp))
-        yield Row("c.sdsp", "111 - ----- ----- 10", _s(3, _SP, rs2, gather(5, 4, 3, 8, 7, 6)))
-    yield reserved("--- - ----- ----- --")  # with those of floating point, which no core has
+        yield Row("c.ldsp", "011 - ----- ----- 10", _i(LOAD, 3, rd, _SP, double_load))
+        yield Row("c.sdsp", "111 - ----- ----- 10", _s(3, _SP, rs2, double_store))
+    yield reserved("--- - ----- ----- --")  # with those of floating point that the core lacks
 
 
 def _r(opcode: int, funct3: int, rd: Any, rs1: Any, rs2: Any, funct7: int = 0) -> Value:
@@ -115,8 +126,8 @@ def _i(opcode: int, funct3: int, rd: Any, rs1: Any, imm: Value) -> Value:
     return Cat(Const(opcode, 7), rd, Const(funct3, 3), rs1, imm[:12])
 
 
-def _s(funct3: int, rs1: Any, rs2: Any, imm: Value) -> Value:
-    return Cat(Const(STORE, 7), imm[:5], Const(funct3, 3), rs1, rs2, imm[5:12])
+def _s(funct3: int, rs1: Any, rs2: Any, imm: Value, opcode: int = STORE) -> Value:
+    return Cat(Const(opcode, 7), imm[:5], Const(funct3, 3), rs1, rs2, imm[5:12])
 
 
 def _b(funct3: int, rs1: Any, imm: Value) -> Value:

@@ -35,6 +35,7 @@ class Choices:
         self.compressed = self.has("c")
         self.traps = self.has("zicsr")
         self.supervisor = "s" in self.hart.modes
+        self.supervisor_timer = self.has("sstc") and self.device("clint") is not None
         roomy = self.layout.roomy
         self.paging = bool(self.hart.paging) and roomy and self.layout.base == 2 * GIGAPAGE
         self.protects = roomy and self.hart.pmp_entries > 1

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from random import Random
 
+from coosca.isa import Instruction, floating
+
 _INTEGER_BITS = (1, 2, 24, 25, 31, 32, 33, 53, 54, 63, 64)
 
 
@@ -87,6 +89,13 @@ class Format:
 
 
 SINGLE, DOUBLE = Format("s", 8, 23), Format("d", 11, 52)
+
+
+def formats_of(instruction: Instruction) -> tuple[Format, Format]:
+    """That of its floating-point result, and that of its operands."""
+    if instruction in (floating.FCVT_S_D, floating.FCVT_D_S):
+        return (SINGLE, DOUBLE) if instruction == floating.FCVT_S_D else (DOUBLE, SINGLE)
+    return (DOUBLE, DOUBLE) if instruction in floating.DOUBLE else (SINGLE, SINGLE)
 
 
 def bit_pattern(rng: Random, bits: int) -> int:

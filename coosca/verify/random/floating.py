@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from coosca.isa import REGISTER_NAMES, Instruction, disassemble, floating, syntax
 from coosca.isa.floating import FLOAT_REGISTER_NAMES, Rounding
 from coosca.verify.random.choices import Choices
-from coosca.verify.random.float_values import DOUBLE, SINGLE, Format, bit_pattern
+from coosca.verify.random.float_values import SINGLE, Format, bit_pattern, formats_of
 
 FS_PLACE = 13
 SLOW = (*floating.FDIV, *floating.FSQRT)
@@ -18,16 +18,9 @@ def operations(c: Choices) -> list[Instruction]:
     return [each for each in c.instructions if floating.uses_floats(each) and each not in _ACCESSES]
 
 
-def _formats(instruction: Instruction) -> tuple[Format, Format]:
-    """That of its floating-point result, and that of its operands."""
-    if instruction in (floating.FCVT_S_D, floating.FCVT_D_S):
-        return (SINGLE, DOUBLE) if instruction == floating.FCVT_S_D else (DOUBLE, SINGLE)
-    return (DOUBLE, DOUBLE) if instruction in floating.DOUBLE else (SINGLE, SINGLE)
-
-
 def operation(c: Choices, among: Sequence[Instruction]) -> str:
     instruction = c.pick(among)
-    form = _formats(instruction)[1]
+    form = formats_of(instruction)[1]
     sources = [
         REGISTER_NAMES.index(c.source()) if name == "rs1" else c.floats.source(form)
         for name in instruction.sources
@@ -42,7 +35,7 @@ def at_the_edges(c: Choices, among: Sequence[Instruction]) -> str:
         value, register = bit_pattern(c.random, c.pick((32, c.xlen))) * c.pick((1, -1)), c.scratch()
         line = _line(c, instruction, [REGISTER_NAMES.index(register)])
         return f"li {register}, {value % (1 << c.xlen):#x}\n{line}"
-    form = _formats(instruction)[1]
+    form = formats_of(instruction)[1]
     lines, sources = [], list[int]()
     for _, number in zip(instruction.sources, form.operands(c.random), strict=False):
         sources.append(c.floats.target(form, *sources))
@@ -54,7 +47,11 @@ def _line(c: Choices, instruction: Instruction, sources: Sequence[int]) -> str:
     """Written as a number where an assembler would refuse its rounding mode."""
     numbers = dict(zip(map(syntax.role_of, instruction.sources), sources, strict=True))
     is_float = "frd" in instruction.destinations
-    rd = c.floats.target(_formats(instruction)[0]) if is_float else REGISTER_NAMES.index(c.target())
+    rd = (
+        c.floats.target(formats_of(instruction)[0])
+        if is_float
+        else REGISTER_NAMES.index(c.target())
+    )
     word, mode = instruction.encode(rd=rd, **numbers), 0
     if floating.has_rounding_mode(instruction):
         mode = Rounding.DYN if c.chance(0.5) else c.random.randrange(Rounding.RMM + 1)

@@ -19,6 +19,7 @@ from coosca.verify.random import (
     paging,
     privileged,
     runtime,
+    supervisor_timer,
 )
 from coosca.verify.random.choices import Choices
 from coosca.verify.random.program import Piece, RandomProgram, lines_of
@@ -103,7 +104,7 @@ def _mix(c: Choices) -> list[tuple[Maker, float]]:
         (memory.amo, 2.5, c.has("a")),
         (memory.reservation, 1.2, c.has("a")),
         (memory.fence, 0.4, True),
-        (memory.self_modifying, 0.1, c.has("zifencei")),
+        (memory.self_modifying, 0.4 if c.hart.coherent_fetch else 0.1, c.has("zifencei")),
         (control.branch, 7, True),
         (control.close_branch, 0.8, True),
         (control.skip, 1.5, True),
@@ -120,6 +121,7 @@ def _mix(c: Choices) -> list[tuple[Maker, float]]:
         (privileged.pend_interrupts, 0.2, c.supervisor),
         (privileged.trap, 0.2, c.traps),
         (privileged.set_timer, 0.7, c.traps and c.device("clint") is not None),
+        (supervisor_timer.set_timer, 0.6, c.supervisor_timer),
         (privileged.device_access, 0.5, devices),
         (paging.switch_space, 0.2, c.paging),
     ]

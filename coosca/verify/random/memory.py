@@ -160,6 +160,8 @@ def amo(c: Choices) -> str:
 def reservation(c: Choices) -> Group:
     """LR and SC, most often to the same place, with anything at all between them."""
     pointer, suffix = c.pick(c.pointers), _suffix(c)
+    if c.portable and c.hart.pmp_grain < 8:  # Spike asks PMP about only the first byte of an SC.
+        suffix = f"w{suffix[1:]}"
     head = f"lr.{suffix} {c.target()}, ({pointer})" if c.chance(0.9) else "nop"
     between = c.children(c.pick((0, 2, 4)))
     lines = []
@@ -205,7 +207,9 @@ def self_modifying(c: Choices) -> str:
             f"li {word}, {even:#x}\n{chosen}:\nsh {word}, {offset}({address})",
             f"srli {word}, {word}, 16\nsh {word}, {offset + 2}({address})",
         ]
-    return "\n".join([*lines, "fence.i", f"{slot}:", "nop", "nop"])
+    if c.portable or not c.hart.coherent_fetch or c.chance(0.2):
+        lines.append("fence.i")
+    return "\n".join([*lines, f"{slot}:", "nop", "nop"])
 
 
 def _eight_bytes(c: Choices, register: int) -> int:

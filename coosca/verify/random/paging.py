@@ -12,7 +12,7 @@ V, R, W, X, U, G, A, D = (1 << place for place in range(8))
 SPACES = (0, 1)
 """Space 0 gives most of the arena to user mode, and space 1 to the supervisor."""
 _USER_TABLE = 7
-_PMP_TOR, _PMP_NAPOT, _PMP_LOCK = 0x08, 0x18, 0x80
+_PMP_TOR, _PMP_NA4, _PMP_NAPOT, _PMP_LOCK = 0x08, 0x10, 0x18, 0x80
 
 
 def _tables(space: int) -> tuple[int, int, int]:
@@ -156,6 +156,12 @@ def protect(c: Choices) -> str:
     address = c.layout.address(page) >> 2 | c.pick((0, 0x1FF, 0x3FF, c.bits(10)))
     # Entry 0 would reach down to address 0 as a TOR entry.
     matching = c.pick((0, _PMP_NAPOT, _PMP_NAPOT, _PMP_TOR if entry else 0))
+    if c.hart.pmp_grain < PAGE and c.chance(0.7):
+        # A few words where the program loads, stores or jumps, so that some accesses half match.
+        page = c.pick([page for page in c.pages if page % 8 != 7] or [page])
+        offset = c.pick((0, PAGE - 4)) if c.chance(0.2) else c.pick(c.offsets) + c.bits(4)
+        address = c.layout.address(page) + offset >> 2 | c.pick((0, 0, 1, 3))
+        matching = c.pick((_PMP_NA4, _PMP_NAPOT, _PMP_TOR if entry else _PMP_NA4))
     rights = c.pick((0, 1, 3, 4, 5)) if c.chance(6 * c.fault_rate) else 7
     config = matching | rights | (_PMP_LOCK if c.chance(0.01) else 0)
     csr, place = _pmp_config_csr(c, entry)

@@ -5,7 +5,7 @@ and the handler steps over it.
 """
 
 from coosca.isa import CSR, CSR_NAMES, Interrupt, Mode
-from coosca.verify.random import floating, paging
+from coosca.verify.random import floating, paging, supervisor_timer
 from coosca.verify.random.choices import HIGH_VIEW, Choices
 from coosca.verify.random.layout import VIEW
 from coosca.verify.random.program import Group
@@ -36,6 +36,7 @@ def _harmless_csrs(c: Choices) -> list[int]:
     csrs += [CSR.MCAUSE, CSR.MIE, CSR.MIP, CSR.MISA, CSR.SCAUSE, CSR.SIP, CSR.MENVCFG, CSR.SENVCFG]
     csrs += [CSR.MCOUNTEREN, CSR.SCOUNTEREN, CSR.MCOUNTINHIBIT, CSR.MINSTRET, CSR.MCYCLE]
     upper = [CSR.MINSTRETH, CSR.MCYCLEH] if c.xlen == 32 else []
+    csrs += [CSR.STIMECMP] if c.supervisor_timer else []
     events = [csr + c.bits(2) for csr in (CSR.MHPMCOUNTER3, CSR.MHPMEVENT3)]
     return [*csrs, *upper, *events, *(number for _, number in c.hart.custom_csrs)]
 
@@ -206,6 +207,8 @@ def switch_mode(c: Choices) -> Group:
     changes += [_enable_counters] if "u" in c.hart.modes and not c.portable else []
     changes += [_wait_for_timer, _demand_interrupts] if c.device("clint") is not None else []
     changes += [pend_interrupts] if c.supervisor else []
+    if c.supervisor_timer:
+        changes += [supervisor_timer.switch] * 2 + [supervisor_timer.wait, supervisor_timer.demand]
     changes += [paging.remap] * 4 if c.paging else []
     changes += [paging.protect] * 3 if c.protects else []
     head = enter_machine_mode(c)

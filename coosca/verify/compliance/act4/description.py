@@ -21,6 +21,9 @@ def extensions(hart: Hart) -> list[str]:
     """In the database's spelling, with the modes and the parts that it counts as extensions."""
     names = {name for name in hart.extensions if not name.startswith("x")}
     names |= {part for name in hart.extensions for part in _PARTS.get(name, ())}
+    if "c" in names:
+        names |= {"zcd"} if "d" in names else set()
+        names |= {"zcf"} if "f" in names and hart.xlen == 32 else set()
     names |= {"sm", *hart.modes[1:]}
     if "s" in hart.modes:
         names.add("svbare")
@@ -41,6 +44,9 @@ def unified_database(name: str, platform: Platform) -> dict[str, Any]:
             "LRSC_FAIL_ON_NON_EXACT_LRSC": False,
             "LRSC_MISALIGNED_BEHAVIOR": "always raise misaligned exception",
         }
+    if hart.flen:
+        parameters["MSTATUS_FS_LEGAL_VALUES"] = (0, 1, 2, 3)
+        parameters["HW_MSTATUS_FS_DIRTY_UPDATE"] = "precise"
     if "zicbom" in hart.extensions:
         parameters["CACHE_BLOCK_SIZE"] = hart.cache_block_bytes
         parameters["FORCE_UPGRADE_CBO_INVAL_TO_FLUSH"] = True
@@ -113,8 +119,8 @@ def _machine(platform: Platform) -> dict[str, Any]:
     if hart.pmp_entries:
         parameters |= {
             "NUM_USABLE_PMP_ENTRIES": hart.pmp_entries,
-            "PMP_GRANULARITY": _PAGE_BITS,
-            "PMP_NA4_SUPPORTED": False,
+            "PMP_GRANULARITY": hart.pmp_grain.bit_length() - 1,
+            "PMP_NA4_SUPPORTED": hart.pmp_grain == 4,
             "PMP_NAPOT_SUPPORTED": True,
             "PMP_TOR_SUPPORTED": True,
         }
@@ -185,8 +191,8 @@ def sail_settings(platform: Platform) -> dict[str, Any]:
             "pmp": {
                 "count": _PMP_ADDRESSES if hart.pmp_entries else 0,
                 "usable_count": hart.pmp_entries,
-                "grain": _PAGE_BITS - 2,
-                "na4_supported": False,
+                "grain": hart.pmp_grain.bit_length() - 3,
+                "na4_supported": hart.pmp_grain == 4,
             },
             "misaligned": {"exceptions": dict.fromkeys(("load_store", "amo", "lrsc"), misaligned)},
         },

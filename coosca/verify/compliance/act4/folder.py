@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from string import Template
 
-from coosca.errors import CooscaError
 from coosca.system import SoC
 from coosca.tools import check_output, write_atomically
 from coosca.tools.kinds import Kind
@@ -23,8 +22,6 @@ _DEVICES = ("uart", "clint", "plic")
 def write_act4_configuration(soc: SoC, folder: Path | str) -> list[Path]:
     """Writes the files by which ACT4 builds its self-checking tests for `soc`, and lists them."""
     platform, folder = soc.platform, Path(folder)
-    if "f" in platform.hart.extensions:
-        raise CooscaError("coosca cannot yet describe floating point to ACT4.")
     name = "coosca-" + re.sub(r"[^a-z0-9]+", "-", soc.origin.name.lower() if soc.origin else "soc")
     framework = {
         "name": name,

@@ -6,6 +6,7 @@
 .set M, 3
 .set S, 1
 .set V, 2
+.set Vmode, 2  // No mode that a test can go to has this number.
 
 // A test's entry point need not be its first instruction, but the boot ROM jumps to RAM's base.
 #define RVMODEL_BOOT                 \
