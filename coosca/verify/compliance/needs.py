@@ -13,7 +13,7 @@ _HEADER_BYTES = 1 << 16
 _ISA_STRINGS = re.compile(r'RVTEST_ISA\(\s*"([^"]*)"')
 _CONDITIONS = re.compile(r'RVTEST_CASE\([^"]*"([^"]*)"')
 _NAME = re.compile(r"[A-Z][a-z0-9]*")
-_PMP_REGISTER = re.compile(r"^\s*csrr?[wsc]\b.*\bpmp(cfg|addr)(\d*)", re.MULTILINE)
+_PMP_REGISTER = re.compile(r"^\s*csrr?[wsc]\b.*?\bpmp(cfg|addr)(\d*)", re.MULTILINE)
 _FINEST_GRAIN = 4
 
 
