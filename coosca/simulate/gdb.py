@@ -5,9 +5,10 @@ from collections.abc import Callable
 from contextlib import closing
 
 from coosca.isa import CSR_NAMES, REGISTER_NAMES
+from coosca.isa.floating import FLOAT_REGISTER_NAMES
 from coosca.simulate.debugger import Debugger
 from coosca.simulate.gdb_link import LARGEST_PACKET, Link
-from coosca.simulate.machine import FIRST_CSR, PC
+from coosca.simulate.machine import FIRST_CSR, FIRST_FLOAT, PC
 from coosca.simulate.native import Watchpoint
 from coosca.simulate.session import Session
 
@@ -28,7 +29,6 @@ class _Server:
         self._session, self._link, self._machine = session, link, session.machine
         self._debugger = Debugger(session)
         self._is_past_the_access = False
-        self._width = self._machine.hart.xlen // 8
         self._description = self._describe()
         self._commands: dict[str, Callable[..., str]] = {
             r"\?": lambda: _TRAPPED,
@@ -103,7 +103,8 @@ class _Server:
 
     def _read_register(self, number: str) -> str:
         value = self._machine.read_register(int(number, 16))
-        return "xx" * self._width if value is None else value.to_bytes(self._width, "little").hex()
+        width = self._machine.register_bits(int(number, 16)) // 8
+        return "xx" * width if value is None else value.to_bytes(width, "little").hex()
 
     def _write_register(self, number: str, data: str) -> str:
         value = int.from_bytes(bytes.fromhex(data), "little")
@@ -140,10 +141,10 @@ class _Server:
     def _describe(self) -> str:
         hart = self._machine.hart
 
-        def register(name: str, number: int) -> str:
-            kind = {"pc": "code_ptr", "ra": "code_ptr", "sp": "data_ptr"}.get(name, "int")
-            name = re.sub(r"\W", "_", name, flags=re.A)
-            return f'<reg name="{name}" bitsize="{hart.xlen}" regnum="{number}" type="{kind}"/>'
+        def register(name: str, number: int, kind: str = "int") -> str:
+            kind = {"pc": "code_ptr", "ra": "code_ptr", "sp": "data_ptr"}.get(name, kind)
+            name, bits = re.sub(r"\W", "_", name, flags=re.A), self._machine.register_bits(number)
+            return f'<reg name="{name}" bitsize="{bits}" regnum="{number}" type="{kind}"/>'
 
         csrs = CSR_NAMES | {number: name for name, number in hart.custom_csrs}
         features = {
@@ -154,6 +155,10 @@ class _Server:
                 if self._machine.read_register(FIRST_CSR + number) is not None
             ],
         }
+        if hart.flen:
+            kind = "ieee_double" if hart.flen == 64 else "ieee_single"
+            floats = enumerate(FLOAT_REGISTER_NAMES, FIRST_FLOAT)
+            features["fpu"] = [register(name, number, kind) for number, name in floats]
         parts = [
             f'<feature name="org.gnu.gdb.riscv.{name}">{"".join(registers)}</feature>'
             for name, registers in features.items()

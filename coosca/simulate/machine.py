@@ -113,8 +113,11 @@ class Machine:
         return value.value if self.call.read_register(number, value) else None
 
     def write_register(self, number: int, value: int) -> bool:
-        bits = self.hart.flen if FIRST_FLOAT <= number < FIRST_CSR else self.hart.xlen
-        return self.call.write_register(number, value % (1 << bits))
+        return self.call.write_register(number, value % (1 << self.register_bits(number)))
+
+    def register_bits(self, number: int) -> int:
+        is_float = self.hart.flen and FIRST_FLOAT <= number < FIRST_CSR
+        return self.hart.flen if is_float else self.hart.xlen
 
     def read_memory(self, address: int, count: int, *, physical: bool = True) -> bytes | None:
         """Memory as the program sees it, with what is still in a cache. None after a fault."""

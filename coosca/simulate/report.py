@@ -1,10 +1,15 @@
 """Explains a run that went wrong: a mismatch, a stuck core or too many cycles."""
 
+from typing import NamedTuple
+
 from coosca.core import Unit
 from coosca.core.ranks import RANKS_CLASH
 from coosca.core.slips import explain_mismatch
-from coosca.isa import CSR_NAMES, REGISTER_NAMES, Cause, Interrupt, decode, disassemble
+from coosca.isa import CSR_NAMES, REGISTER_NAMES, Cause, Interrupt, decode, disassemble, syntax
+from coosca.isa.assembly import widen
+from coosca.isa.floating import FLOAT_REGISTER_NAMES
 from coosca.simulate.diagnosis.places import cause_name, describe_trap, place, source
+from coosca.simulate.float_text import flags_text, float_text
 from coosca.simulate.machine import Machine
 from coosca.simulate.model import Event
 from coosca.simulate.native import Difference, Retirement
@@ -14,6 +19,7 @@ _INSTRUCTIONS_SHOWN = 8
 LONG_STALL = 1000
 _FETCH_FAULTS = (Cause.FETCH_ACCESS_FAULT, Cause.FETCH_PAGE_FAULT)
 _OPERANDS = ("rs1", "rs2", "rs3")
+_YES_OR_NO = ("trap", "interrupt", "load", "store", "csr_changed", "writes_frd")
 _PLAIN_NAMES = {
     "instruction": "instruction word",
     "mode": "privilege mode",
@@ -28,7 +34,18 @@ _PLAIN_NAMES = {
     "csr": "CSR changed",
     "rd": "register written",
     "rd2": "second register written",
+    "writes_frd": "writes an f register",
+    "frd": "register written",
+    "fflags": "flags raised",
 }
+
+
+class _Register(NamedTuple):
+    name: str
+    value: str
+
+    def __str__(self) -> str:
+        return f"{self.name} = {self.value}"
 
 
 class Reporter:
@@ -50,10 +67,11 @@ class Reporter:
             return "\n".join([*lines, "", other_code, *self._listing(history)])
         if brick := self._brick(expected):
             lines.append(f"  executed by {brick}")
-        if operands := self._operands(expected):
-            lines.append(f"  with {operands}")
+        if operands := dict.fromkeys(self._read(expected).values()):
+            lines.append(f"  with {', '.join(map(str, operands))}")
         rows = [("", "expected", "actual"), *(self._compare(d, expected) for d in differences)]
-        lines += ["", *(f"  {what:<20} {good:<22} {bad}" for what, good, bad in rows)]
+        width = max(22, *(len(good) + 1 for _, good, _ in rows))
+        lines += ["", *(f"  {what:<20} {good:<{width}} {bad}" for what, good, bad in rows)]
         if actual.trap and not expected.trap:
             lines.append(f"  The core took this trap instead: {describe_trap(actual)}.")
         if hint := self._hint({d.what.decode() for d in differences}, expected, history):
@@ -150,8 +168,9 @@ class Reporter:
             elif each.store:
                 stored = each.store_value & (1 << (8 << each.size)) - 1
                 effect = f"[{each.virtual_address:#x}] = {stored:#x}"
-            elif each.rd:
-                effect = f"{REGISTER_NAMES[each.rd]} = {each.rd_value:#x}"
+            else:
+                effect = ", ".join(map(str, self._written(each).values()))
+                effect += f", raises {flags_text(each.fflags)}" if each.fflags else ""
             lines.append(f"  {self._place(each.pc):<36} {self._text(each):<28} {effect}".rstrip())
         return lines
 
@@ -166,7 +185,7 @@ class Reporter:
             )
 
         def show(value: int) -> str:
-            if what in ("trap", "interrupt", "load", "store", "csr_changed"):
+            if what in _YES_OR_NO:
                 return "yes" if value else "no"
             if what == "cause":
                 return cause_name(Interrupt if expected.interrupt else Cause, value)
@@ -174,13 +193,18 @@ class Reporter:
                 return CSR_NAMES.get(value, hex(value))
             if what == "size":
                 return str(1 << value)
+            if what == "fflags":
+                return flags_text(value)
+            if what == "frd":
+                return FLOAT_REGISTER_NAMES[value]
+            if what.startswith("fr"):
+                return float_text(value, self._hart.flen)
             return REGISTER_NAMES[value] if what in ("rd", "rd2") else hex(value)
 
         names = _PLAIN_NAMES | {
+            **{member: f"operand {each.name}" for member, each in self._read(expected).items()},
             "rd_value": f"result, in {REGISTER_NAMES[expected.rd]}",
-            "rs1_value": f"operand {REGISTER_NAMES[expected.rs1]}",
-            "rs2_value": f"operand {REGISTER_NAMES[expected.rs2]}",
-            "rs3_value": f"operand {REGISTER_NAMES[expected.rs3]}",
+            "frd_value": f"result, in {FLOAT_REGISTER_NAMES[expected.frd]}",
             "rd2_value": f"new {REGISTER_NAMES[expected.rd2]}",
             "csr_value": CSR_NAMES.get(expected.csr, f"CSR {expected.csr:#x}"),
         }
@@ -194,20 +218,21 @@ class Reporter:
                 f"The core went the wrong way after `{self._text(before)}`, executed by "
                 f"{self._brick(before) or 'the trap logic'}, or failed to flush behind it."
             )
-        for operand in _OPERANDS:
-            register, latest = getattr(expected, operand), enumerate(reversed(history), 1)
-            writers = [n for n, each in latest if register in (each.rd, each.rd2)]
-            if f"{operand}_value" in wrong and register and writers:
+        written = [{each.name for each in self._written(r).values()} for r in reversed(history)]
+        for member, register in self._read(expected).items():
+            writers = [n for n, names in enumerate(written, 1) if register.name in names]
+            if member in wrong and writers:
                 return (
-                    f"{REGISTER_NAMES[register]} was wrong as it was read. It was written "
+                    f"{register.name} was wrong as it was read. It was written "
                     f"{writers[0]} instruction{'s' * (writers[0] > 1)} earlier, by "
                     f"`{self._text(history[-writers[0]])}`: look at forwarding and stalls."
                 )
         instruction = decode(expected.instruction, self._hart)
-        if "rd_value" in wrong and instruction in self._hart.custom_instructions:
+        if wrong & {"rd_value", "frd_value"} and instruction in self._hart.custom_instructions:
             unit = self._machine.soc.core.instructions[instruction]
             assert isinstance(unit, Unit)
-            return explain_mismatch(unit, expected.rd_value) or (
+            slip = explain_mismatch(unit, expected.rd_value) if "rd_value" in wrong else ""
+            return slip or (
                 f"The expected value is from {_defined_at(type(unit), 'model')}: "
                 "either may be wrong."
             )
@@ -219,13 +244,28 @@ class Reporter:
             return None
         return f"the brick {brick.name}, {_defined_at(type(brick))}"
 
-    def _operands(self, retired: Retirement) -> str:
-        read = {
-            getattr(retired, name): getattr(retired, f"{name}_value")
-            for name in _OPERANDS
-            if getattr(retired, f"reads_{name}")
-        }
-        return ", ".join(f"{REGISTER_NAMES[number]} = {value:#x}" for number, value in read.items())
+    def _read(self, retired: Retirement) -> dict[str, _Register]:
+        """The operands, by the member of the record that holds each one's value."""
+        numbers = {op: getattr(retired, op) for op in _OPERANDS if getattr(retired, f"reads_{op}")}
+        for bit, operand in enumerate(_OPERANDS):
+            if retired.reads_frs >> bit & 1:
+                word = widen(retired.instruction, self._hart.xlen)
+                numbers[f"f{operand}"] = syntax.number_in(word, operand)
+        return self._registers(retired, numbers)
+
+    def _written(self, retired: Retirement) -> dict[str, _Register]:
+        numbers = {"frd": retired.frd} if retired.writes_frd else {}
+        numbers |= {name: n for name in ("rd", "rd2") if (n := getattr(retired, name))}
+        return {} if retired.trap else self._registers(retired, numbers)
+
+    def _registers(self, retired: Retirement, numbers: dict[str, int]) -> dict[str, _Register]:
+        def register(role: str, number: int) -> _Register:
+            value = getattr(retired, f"{role}_value")
+            if role.startswith("f"):
+                return _Register(FLOAT_REGISTER_NAMES[number], float_text(value, self._hart.flen))
+            return _Register(REGISTER_NAMES[number], hex(value))
+
+        return {f"{role}_value": register(role, number) for role, number in numbers.items()}
 
     def _text(self, retired: Retirement) -> str:
         if not _was_fetched(retired):

@@ -103,6 +103,7 @@ bool Hardware::write_register(unsigned number, uint64_t value) {
     } else if (number < FIRST_CSR) {
         const unsigned index = number - FIRST_FLOAT;
         if (!float_bits || !execute_with(to_float(float_bits, index), value)) return false;
+        recorder.registers[Recorder::F0 + index] = value;
         if (lock_step) lock_step->reference.write_float_register(index, value);
     } else {
         unsigned csr = number - FIRST_CSR;

@@ -50,7 +50,8 @@ void Recorder::write_trace(const Retirement& retired) {
     int instruction_digits = (retired.instruction & 3) == 3 ? 8 : 4;
     std::fprintf(trace, "core   0: %u 0x%0*" PRIx64 " (0x%0*" PRIx32 ")", retired.mode, digits,
                  retired.pc, instruction_digits, retired.instruction);
-    if (retired.fflags) std::fprintf(trace, " c1_fflags 0x%0*" PRIx64, digits, fflags);
+    if (retired.fflags)  // Spike shows all that have been raised so far.
+        std::fprintf(trace, " c1_fflags 0x%0*" PRIx64, digits, registers[FCSR] & 0x1f);
     if (retired.writes_frd)
         std::fprintf(trace, " f%-2u 0x%0*" PRIx64, retired.frd, int(float_bits / 4), retired.frd_value);
     if (retired.rd2)

@@ -21,6 +21,7 @@ struct Cost {
 class Recorder {
 public:
     static constexpr unsigned HISTORY = 32;
+    static constexpr unsigned F0 = 32, FCSR = 64;  // places in `registers`
 
     ~Recorder();
 
@@ -30,14 +31,17 @@ public:
         retired.tag = tag;
         if (!retired.trap && retired.rd2) registers[retired.rd2] = retired.rd2_value;
         if (!retired.trap && retired.rd) registers[retired.rd] = retired.rd_value;
-        if (!retired.trap && retired.writes_frd) registers[32 + retired.frd] = retired.frd_value;
-        if (!retired.trap) fflags |= retired.fflags;
+        if (!retired.trap && retired.writes_frd) registers[F0 + retired.frd] = retired.frd_value;
+        if (!retired.trap) registers[FCSR] |= retired.fflags;
         if (retired.csr_changed) note_csr(retired.csr, retired.csr_value);
         if (wanted()) note_in_full(retired, cycle);
     }
     // Also for what a debugger writes.
     void note_csr(unsigned number, uint64_t value) {
-        if (number == reference::csr::fflags || number == reference::csr::fcsr) fflags = value & 31;
+        uint64_t& fcsr = registers[FCSR];
+        if (number == reference::csr::fflags) fcsr = (fcsr & 0xe0) | (value & 0x1f);
+        if (number == reference::csr::frm) fcsr = (value & 7) << 5 | (fcsr & 0x1f);
+        if (number == reference::csr::fcsr) fcsr = value & 0xff;
     }
     // Whether anything but history() needs to see each instruction.
     bool wanted() const { return keeping || profiling || trace; }
@@ -52,8 +56,8 @@ public:
     bool open_trace(const char* path, unsigned register_bits);
     bool close_trace();  // false if it could not all be written
 
-    // x0 to x31 and then f0 to f31, as the instructions noted so far left them.
-    std::array<uint64_t, 64> registers = {};
+    // x0 to x31, f0 to f31 and fcsr, as the instructions noted so far left them.
+    std::array<uint64_t, FCSR + 1> registers = {};
     unsigned float_bits = 64;
     bool keeping = false, profiling = false;
     std::vector<Retirement> kept;  // for Python, which empties it after each run()
@@ -64,7 +68,6 @@ private:
     void write_trace(const Retirement& retired);
 
     std::array<Retirement, HISTORY> recent;
-    uint64_t fflags = 0;  // a trace shows those raised so far
     uint64_t noted = 0, previous_cycle = 0;
     std::unordered_map<uint64_t, Cost> cost_at;
     std::FILE* trace = nullptr;

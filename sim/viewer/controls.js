@@ -68,6 +68,11 @@ function toggleRegisters() {
   else byId("registers").scrollIntoView(false);
 }
 
+function switchBank() {
+  view.showsFloats = run.floatBits > 0 && !view.showsFloats;
+  drawRegisters();
+}
+
 // A letter is given the direction: backwards with Shift, whatever Caps Lock says.
 const KEYS = {
   arrowright: () => show(view.cycle + 1),
@@ -83,6 +88,7 @@ const KEYS = {
   n: direction => search(byId("search").value, direction),
   e: showCulprit,
   r: toggleRegisters,
+  b: switchBank,
   "/": () => [byId("search").focus(), byId("search").select()],
   " ": togglePlaying,
   "+": () => zoom(1.2),
@@ -132,6 +138,7 @@ function listen() {
   byId("forward").onclick = KEYS.arrowright;
   byId("play").onclick = togglePlaying;
   byId("scrubber").oninput = byId("cycle").onchange = event => show(Math.round(event.target.value));
+  Object.assign(byId("bank"), { onclick: switchBank, hidden: !run.floatBits });
   byId("fold").onclick = foldReport;
   byId("culprit").onclick = showCulprit;
   new ResizeObserver(() => draw()).observe(canvas);

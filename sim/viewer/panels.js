@@ -67,8 +67,10 @@ function drawInstruction() {
   ];
   if (row.fate === "flushed") lines.push(line("flush", `flushed: ${redirectAt(row.detail)?.name ?? "redirect"}`));
   if (row.fate === "trapped") lines.push(line("flush", `trap: ${row.detail}`));
-  for (const name of row.fate === "retired" ? code.writes.filter(Boolean) : [])
-    lines.push(line("", `writes ${name}${writesByRegister.has(name) ? ` = 0x${valueWritten(row, name)}` : ""}`));
+  for (const name of row.fate === "retired" ? code.writes.filter(Boolean) : []) {
+    const value = writesByRegister.has(name) ? ` = 0x${valueWritten(row, name)}` : "";
+    lines.push(line("", `writes ${name}${value}${isFloat(name) ? ` (${floatText(valueWritten(row, name))})` : ""}`));
+  }
   if (row === culprit) lines.push(line("flush", faultNote(row)));
   for (const name of row.fate === "trapped" ? [] : redirects)
     lines.push(isMisprediction(name) ? line("flush", `${name}, so the fetch starts again`) : line("", `redirects: ${name}`));
@@ -90,10 +92,17 @@ function drawSource() {
 }
 
 function drawRegisters() {
-  byId("registers").replaceChildren(...run.registerNames.map((name, number) => {
-    const { value, written } = registerAt(number, view.cycle);
-    return element("div", written ? "written" : "", element("b", "", name), value);
-  }));
+  const cell = (name, { value, written }) => element("div", written ? "written" : "", element("b", "", name), value);
+  const first = view.showsFloats ? F0 : 0;
+  const cells = run.registerNames.slice(first, first + F0).map((name, index) => {
+    const { value, written } = registerAt(first + index, view.cycle);
+    const shown = cell(name, { value: view.showsFloats ? floatText(value, 10) : value, written });
+    return Object.assign(shown, { title: `0x${value}` });
+  });
+  if (view.showsFloats) cells.push(Object.assign(cell("fcsr", fcsrAt(view.cycle)), { id: "fcsr" }));
+  byId("registers").replaceChildren(...cells);
+  byId("base").textContent = view.showsFloats ? "" : ", in hex";
+  byId("bank").textContent = view.showsFloats ? "Show x (b)" : "Show f (b)";
 }
 
 // The report's first line is always in sight, and the rest folds away.

@@ -36,12 +36,6 @@ function linksOf(row, numbers, fields) {
   return links;
 }
 
-const writesByRegister = new Map(run.registerNames.map(name => [name, []]));
-for (const row of rows)
-  if (row.fate === "retired") for (const name of row.code.writes) writesByRegister.get(name)?.push(row);
-
-const valueWritten = (row, name) => row.detail.split(" ")[row.code.writes.indexOf(name)];
-
 // How many of the numbers below `limit` pass `test`, if those that do come first.
 function countWhile(limit, test) {
   let low = 0, high = limit;
@@ -115,12 +109,6 @@ const isMisprediction = name => name.includes("mispredicted");
 const FAULT_NOTES = { mismatch: "the reference disagrees", trap: "nothing handles it", spin: "it spins here" };
 const faultNote = row => (row === culprit ? FAULT_NOTES[run.ending.kind] ?? "it goes wrong here" : "");
 
-function registerAt(number, cycle) {
-  const name = run.registerNames[number], writes = writesByRegister.get(name);
-  const last = writes[countWhile(writes.length, n => writes[n].end - 1 <= cycle) - 1];
-  return { value: last ? valueWritten(last, name) : run.registers[number], written: last?.end - 1 === cycle };
-}
-
 const stageTitles = run.stages.map(name => name[0].toUpperCase() + name.slice(1).replaceAll("_", " "));
 const stageLetters = run.stages.map((name, index) => {
   const sharing = run.stages.filter(other => other[0] === name[0]);
@@ -137,4 +125,4 @@ function plural(count, noun) {
 }
 
 // What the user has chosen.
-const view = { cycle: run.begin, row: rows[0], topRow: 0, leftCycle: run.begin, zoom: 1 };
+const view = { cycle: run.begin, row: rows[0], topRow: 0, leftCycle: run.begin, zoom: 1, showsFloats: false };

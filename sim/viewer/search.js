@@ -22,6 +22,9 @@ const SHORTHANDS = [
   ["jalr zero, 0\\((\\w+)\\)", "jr $1"],
   ["jal zero, (.+)", "j $1"],
   ["jal ra, (.+)", "call $1"],
+  ["fsgnj\\.(.) (\\w+), (\\w+), \\3", "fmv.$1 $2, $3"],
+  ["fsgnjn\\.(.) (\\w+), (\\w+), \\3", "fneg.$1 $2, $3"],
+  ["fsgnjx\\.(.) (\\w+), (\\w+), \\3", "fabs.$1 $2, $3"],
   ["csrrs (\\w+), (\\w+), zero", "csrr $1, $2"],
   ["csrr([wsc]i?) zero, (.+)", "csr$1 $2"],
   ["csrrs (\\w+), (cycle|time|instret), zero", "rd$2 $1"],
@@ -45,7 +48,7 @@ function shorthands(text, table = SHORTHANDS) {
 // One spelling for `ADD x10,x11` and `add a0, a1`.
 function tidy(text) {
   return text.trim().toLowerCase().split(/[\s,]+/).join(" ")
-    .replace(/\bx(\d\d?)\b/g, (name, number) => run.registerNames[number] ?? name);
+    .replace(/\b([xf])([12]?\d|3[01])\b/g, (name, bank, n) => run.registerNames[+n + (bank === "f") * F0] ?? name);
 }
 
 // It may be padded with zeros, as in a trace, or come with the rest of a trace's line.

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 import pytest
 
 from coosca.software import build_program
+from tests.software.support import need, write
 
 SOURCE = """
 volatile int total, forever;
@@ -170,3 +171,32 @@ def test_gdb_itself(debugging, simulator, name, tmp_path):
         ):
             assert re.search(pattern, text), text
         assert process.wait(60) == 42
+
+
+HALVING = """
+volatile double start = 3;
+__attribute__((noinline)) double scale(double value, float factor) { return value * factor; }
+int main(void) { return scale(start, 0.5f) * 2; }
+"""
+
+
+@pytest.mark.slow
+def test_gdb_sees_floating_point(debugging, design, simulator, tmp_path):
+    need(shutil.which("gdb-multiarch"), "Debian's gdb-multiarch")
+    program = build_program(write(tmp_path, "a.c", HALVING), design("virt").platform, flags=["-O0"])
+    with debugging("virt", simulator, program) as (process, port, _):
+        commands = [
+            *(f"target remote 127.0.0.1:{port}", "print $f31.double", "break scale", "continue"),
+            *("print $fa0.double", "print $fa1.float", "delete", "set $frm = 1"),
+            *("print scale(0.1, 3)", "finish", "info registers fcsr"),
+            *("set $fa0.double = 10.5", "continue"),
+        ]
+        words = [word for command in commands for word in ("-ex", command)]
+        command = ["gdb-multiarch", "-nx", "-batch", *words, tmp_path / "sum.elf"]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+        for text in (
+            *("$1 = 0\n", "scale (value=3, factor=0.5)", "$2 = 3\n", "$3 = 0.5\n"),
+            *("$4 = 0.29999999999999999", "Value returned is $5 = 1.5", "FRM:1"),
+        ):
+            assert text in done.stdout, done.stdout + done.stderr
+        assert process.wait(60) == 21

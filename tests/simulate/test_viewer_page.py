@@ -16,6 +16,7 @@ from coosca.simulate.viewer import html_page, record
 from coosca.software import build_program
 from coosca.tools import tools_root
 from coosca.tools.conda import install_packages
+from tests.simulate.test_floats import THIRD
 from tests.software.support import need
 
 pytestmark = pytest.mark.slow
@@ -257,3 +258,16 @@ def test_a_long_run_says_that_it_goes_on_and_draws_no_more_at_a_step(browser, fi
     browser.press(Keys.END)
     rows, drawn, at_end = browser.ask("[rows.length, drawn, view.cycle === run.end - 1]")
     assert rows > 40_000 and 0 < drawn < 1000 and at_end
+
+
+def test_floating_point_registers(browser, design, program, hazards):
+    browser.open(record(design("virt"), program(design("virt"), THIRD)))
+    assert browser.find("fabs.s f13") == "fsgnjx.s fa3, fa0, fa0"
+    assert "writes fa3 = 0xffffffff3eaaaaaa (0.333333313f)" in browser.texts("#instruction")[0]
+    browser.press("b")
+    assert browser.texts("#registers div")[10:14] == ["fa00.333333313f", "fa11f", "fa23f", "fa30"]
+    assert browser.texts("#fcsr") == ["fcsr21 (RTZ, NX)"]
+    assert browser.is_whole_in_sight("#registers div")
+    browser.open(hazards)
+    browser.press("b")
+    assert browser.texts("#registers div")[0] == "zero0" and not browser.is_whole_in_sight("#bank")

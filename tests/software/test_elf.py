@@ -100,6 +100,24 @@ def test_rv64gc_is_refused_unless_forced(platform):
     program.check(platform, force=True)
 
 
+@pytest.mark.parametrize(
+    ("built_for", "flags", "words"),
+    [
+        ("standard", ["-march=rv64gc", "-mabi=lp64d"], "--design virt"),
+        ("standard", ["-march=rv64gc_zbb"], "--design virt --set bitmanip=true"),
+        ("tiny", [], "--design tiny"),
+        ("standard", ["-march=rv64gcv"], None),
+    ],
+)
+def test_a_refusal_names_a_design_that_would_run_it(built_for, flags, words):
+    program = assemble(START, design(built_for).platform, flags)
+    with pytest.raises(CooscaError) as refusal:
+        program.check(design("standard").platform)
+    assert str(refusal.value).partition("It runs as it is with ")[2] == (
+        f"{words}." if words else ""
+    )
+
+
 def test_only_the_whole_of_a_lacking_extension_is_named(platform):
     hart = replace(platform.hart, extensions=platform.hart.extensions - {"a", "m"})
     with pytest.raises(CooscaError, match=r"lacks: A, M\."):

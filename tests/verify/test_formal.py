@@ -34,6 +34,7 @@ def prove(soc, name, folder):
         ("standard", "pipeline"),
         ("five_stage", "compressed"),
         ("tiny", "compressed"),
+        ("virt", "compressed"),
         ("tiny", "bus-finisher"),
         pytest.param("five_stage", "pc", marks=slow),
         pytest.param("five_stage", "registers", marks=slow),
@@ -130,6 +131,12 @@ def test_a_design_without_an_expander_skips_that_proof(tmp_path):
     soc = design()
     test = prove(soc.with_devices(core=soc.core.without(c.Compressed)), "compressed", tmp_path)
     assert (test.status, test.reason) == ("skipped", "the design has no Compressed brick")
+
+
+def test_rv32_has_compressed_forms_for_singles(tmp_path):
+    test = prove(design("virt", xlen=32, sv39=False), "compressed", tmp_path)
+    assert test.status == "passed", test.reason
+    assert all(f"c.f{name}" in str(test.details) for name in ("lw", "sw", "lwsp", "swsp"))
 
 
 def test_bounds_are_twice_the_depth_plus_four():

@@ -43,7 +43,7 @@ def coverage_on_reference(soc, programs):
     return total
 
 
-@pytest.mark.parametrize("name", ["five_stage", "tiny", "standard"])
+@pytest.mark.parametrize("name", ["five_stage", "tiny", "standard", "virt"])
 def test_shipped_design_passes(name, tmp_path):
     report = verify_random(design(name), instructions=100_000, output=tmp_path, jobs=1)
     assert report.ok, report.summary()
@@ -188,7 +188,7 @@ def test_small_caches_and_every_option(against, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["tiny", "standard"])
+@pytest.mark.parametrize("name", ["tiny", "standard", "virt"])
 def test_the_reference_agrees_with_spike(name, tmp_path):
     options = {"against": "spike", "simulator": "reference", "output": tmp_path}
     report = verify_random(design(name), instructions=500_000, **options)

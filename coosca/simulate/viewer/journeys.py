@@ -98,16 +98,21 @@ class Tracker:
             else:
                 held[stage + 1] = traveller
 
-    def retire(self, retired: Retirement) -> None:
-        """What left the last stage but is never reported was the host's, and is left out."""
-        while self._finishing:
-            traveller = self._finishing.popleft()
-            if traveller.tag == retired.tag:
-                traveller.pc = retired.pc  # The stages show only its low half.
-                if retired.trap:
-                    return self._finish(traveller, "trapped", describe_trap(retired))
-                values = (retired.rd_value, retired.rd2_value) if retired.rd2 else retired.rd_value
-                return self._finish(traveller, "retired", values, retired.instruction)
+    def retire(self, retired: Retirement) -> Journey | None:
+        """None if it left the pipeline before the window began, and its report has waited."""
+        if all(each.tag != retired.tag for each in self._finishing):
+            return None
+        # What left the last stage but is never reported was the host's, and is left out.
+        while (traveller := self._finishing.popleft()).tag != retired.tag:
+            pass
+        traveller.pc = retired.pc  # The stages show only its low half.
+        if retired.trap:
+            self._finish(traveller, "trapped", describe_trap(retired))
+        else:
+            result = retired.frd_value if retired.writes_frd else retired.rd_value
+            values = (result, retired.rd2_value) if retired.rd2 else result
+            self._finish(traveller, "retired", values, retired.instruction)
+        return self._journeys[traveller.number]
 
     def journeys(self) -> list[Journey]:
         """Ends the recording."""

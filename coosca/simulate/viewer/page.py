@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from coosca.isa import REGISTER_NAMES
+from coosca.isa.floating import FLOAT_REGISTER_NAMES
 from coosca.simulate.viewer.dependencies import Forward, dependencies
 from coosca.simulate.viewer.journeys import Journey
 from coosca.simulate.viewer.recording import USUAL_CYCLES, Code, Recording
@@ -18,7 +19,7 @@ PAGE = Kind("a page from `coosca view`", rb"<!doctype html>.{0,200}<title>coosca
 Item = TypeVar("Item")
 _FORMAT_VERSION = 2
 _LINES_AROUND = 4
-_SCRIPTS = ("run.js", "chart.js", "panels.js", "search.js", "controls.js")
+_SCRIPTS = ("run.js", "registers.js", "chart.js", "panels.js", "search.js", "controls.js")
 
 
 def html_page(recording: Recording) -> str:
@@ -52,7 +53,9 @@ def _data(recording: Recording) -> dict[str, Any]:
         "events": [vars(event) for event in recording.events],
         "eventSets": recording.event_sets,
         "happening": list(recording.happening),
-        "registerNames": REGISTER_NAMES,
+        "registerNames": [*REGISTER_NAMES, *FLOAT_REGISTER_NAMES][: len(recording.registers)],
+        "floatBits": soc.platform.hart.flen,
+        "fcsr": recording.fcsr,
         "registers": [f"{value:x}" for value in recording.registers],
         "codes": codes,
         "sources": _sources(program, codes),

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from coosca.core import Aligner
 from coosca.errors import CooscaError
-from coosca.isa import REGISTER_NAMES, decode, disassemble, syntax
+from coosca.isa import REGISTER_NAMES, decode, disassemble, floating, syntax
 from coosca.isa.assembly import widen
 from coosca.simulate.console import Console
 from coosca.simulate.machine import Machine
@@ -21,6 +21,7 @@ from coosca.simulate.running import File, as_program
 from coosca.simulate.session import Session
 from coosca.simulate.skipping.goal import Skip, find_goal
 from coosca.simulate.viewer.journeys import Journey, Tracker
+from coosca.simulate.viewer.registers import Registers
 from coosca.software import Program, firmware_for
 from coosca.system import SoC
 
@@ -47,7 +48,7 @@ class Recording:
     begin: int
     end: int
     registers: list[int]
-    """As they were at `begin`."""
+    """x0 to x31, and with floating point f0 to f31, as they were at `begin`."""
     journeys: list[Journey]
     event_sets: list[tuple[int, ...]]
     """Each combination of events that was seen, as indexes into `events`."""
@@ -56,6 +57,8 @@ class Recording:
     result: Result | None
     """None if the program was still running at `end`."""
     skipped_instructions: int = 0
+    fcsr: Sequence[tuple[int, int]] = ()
+    """Each value that it had, after the cycle in which it got it."""
 
     def __post_init__(self) -> None:
         self._codes: dict[object, Code] = {}
@@ -106,6 +109,8 @@ class Recording:
 
 def _register(word: int, operand: str) -> str:
     bank, number = syntax.bank_of(operand), syntax.number_in(word, operand)
+    if bank == floating.BANK:
+        return floating.FLOAT_REGISTER_NAMES[number]
     if bank != syntax.INTEGER_BANK:
         return f"{bank}{number}"
     return REGISTER_NAMES[number] if number else ""
@@ -154,7 +159,7 @@ def record(
                 f"The run ended after {session.ending.cycles:,} cycles, before the window began. "
                 + (session.ending.message or "Choose an earlier --window.")
             )
-        registers = machine.call.retired_registers().words()
+        registers = Registers(machine, begin)
         machine.call.keep_snapshots(True)
         machine.call.keep_retirements(True)
         while not session.ending and machine.status.cycles < end:
@@ -162,7 +167,7 @@ def record(
             retirements = iter(_retirements(session))
             for now in machine.call.take_snapshots().items(Snapshot):
                 if now.retired and (retired := next(retirements, None)):
-                    tracker.retire(retired)
+                    registers.note(retired, tracker.retire(retired))
                 tracker.see(now)
                 if (wires := bytes(now.events)) not in numbers:
                     numbers[wires] = len(event_sets)
@@ -175,8 +180,8 @@ def record(
     happening.extend(repeat(len(event_sets), end - begin - len(happening)))
     return Recording(
         *(soc, program, model.stages, model.events, begin, end),
-        *(registers, tracker.journeys(), [*event_sets, ()], happening, result),
-        session.skipped_instructions,
+        *(registers.at_first, tracker.journeys(), [*event_sets, ()], happening, result),
+        *(session.skipped_instructions, registers.fcsr),
     )
 
 
