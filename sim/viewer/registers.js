@@ -18,7 +18,7 @@ function registerAt(number, cycle) {
 
 const isFloat = name => run.registerNames.indexOf(name) >= F0;
 
-// In decimal, with at most `digits` digits. A single ends in "f", as in C.
+// With a point, so that it does not look like hex, and at most `digits` digits. A single ends in "f", as in C.
 function floatText(hex, digits = 17) {
   const bytes = new DataView(new ArrayBuffer(8));
   bytes.setBigUint64(0, BigInt(`0x${hex}`));
@@ -28,11 +28,11 @@ function floatText(hex, digits = 17) {
   const rounded = Number(number.toPrecision(isSingle ? Math.min(digits, 9) : digits));
   const isFar = rounded && (Math.abs(rounded) >= 1e9 || Math.abs(rounded) < 1e-3);
   const text = Object.is(number, -0) ? "-0" : isFar ? rounded.toExponential() : `${rounded}`;
-  return isSingle ? `${text}f` : text;
+  return `${text}${/[.e]/.test(text) ? "" : ".0"}${isSingle ? "f" : ""}`;
 }
 
 function fcsrAt(cycle) {
   const [since, value] = run.fcsr[countWhile(run.fcsr.length, n => run.fcsr[n][0] <= cycle) - 1];
   const flags = FLAGS.filter((_, bit) => value >> bit & 1).join(" ") || "no flags";
-  return { value: `${value.toString(16)} (${ROUNDING_MODES[value >> 5] ?? "no legal mode"}, ${flags})`, written: since === cycle };
+  return { value: `0x${value.toString(16)} (${ROUNDING_MODES[value >> 5] ?? "no legal mode"}, ${flags})`, written: since === cycle };
 }

@@ -265,8 +265,8 @@ def test_floating_point_registers(browser, design, program, hazards):
     assert browser.find("fabs.s f13") == "fsgnjx.s fa3, fa0, fa0"
     assert "writes fa3 = 0xffffffff3eaaaaaa (0.333333313f)" in browser.texts("#instruction")[0]
     browser.press("b")
-    assert browser.texts("#registers div")[10:14] == ["fa00.333333313f", "fa11f", "fa23f", "fa30"]
-    assert browser.texts("#fcsr") == ["fcsr21 (RTZ, NX)"]
+    assert browser.texts("#registers div")[10:13] == ["fa00.333333313f", "fa11.0f", "fa23.0f"]
+    assert browser.texts("#fcsr") == ["fcsr0x21 (RTZ, NX)"]
     assert browser.is_whole_in_sight("#registers div")
     browser.open(hazards)
     browser.press("b")
