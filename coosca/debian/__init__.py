@@ -1,4 +1,4 @@
-"""Debian 13 for riscv64, from its own packages. docs/linux.md describes it."""
+"""Debian 13 for riscv64, from its own packages. docs/debian.md describes it."""
 
 from coosca.debian.boot import DebianBoot, debian_boot
 

@@ -1,19 +1,16 @@
-"""One boot of Debian: which disk it is from, and all that `run` needs for it."""
+"""One boot of Debian: all that `run` needs for it."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from coosca.core import CoherentDma, DataCache
-from coosca.debian.installing import identity, with_packages
+from coosca.debian.disks import prepare_disk
 from coosca.debian.mirror import Mirror
 from coosca.debian.starter import boot_from_disk, fetch_starter
 from coosca.errors import CooscaError
-from coosca.simulate.disk import check_image, copy_sparsely
 from coosca.software.linux.image import LinuxBoot, check_kernel_arguments, linux_needs
 from coosca.system import SoC
-from coosca.tools import check_output, replacing, say
 from coosca.tops.disk import is_simulated_disk
 
 SMALLEST_RAM = 128 << 20
@@ -51,7 +48,7 @@ def debian_boot(
         if not path.exists():
             raise CooscaError(f"There is no file {path}.")
     source = Mirror(mirror)
-    chosen = _prepare_disk(disk, packages, source, write=write_disk)
+    chosen = prepare_disk(disk, packages, source, write=write_disk)
     boot = boot_from_disk(
         soc,
         fetch_starter(source),
@@ -80,33 +77,3 @@ def check_runs_debian(soc: SoC) -> None:
             f"This design cannot run Debian. It lacks {', '.join(lacking)}. "
             "The design `virt` has all that Debian needs."
         )
-
-
-def kept_disk() -> Path:
-    """It holds a user's work, so it lies where emptying the cache does not reach."""
-    from platformdirs import user_data_path
-
-    folder = os.environ.get("COOSCA_CACHE") or user_data_path("coosca")
-    return Path(folder).expanduser().absolute() / "debian-13.img"
-
-
-def _prepare_disk(
-    named: Path | None, packages: Sequence[str], mirror: Mirror, *, write: bool
-) -> Path:
-    own = named or kept_disk()
-    if own.exists() or (named and not write):
-        check_image(own)
-    if write:
-        check_output(own, None)
-    before = identity(own) if own.exists() else None
-    ready = with_packages(own if before else None, packages, mirror)
-    if not named and (before or write):
-        say(f"coosca: Debian's disk is {own}. Remove it to start afresh.")
-    if not write or ready == own:
-        return ready
-    with replacing(own) as draft, ready.open("rb") as source, draft.open("r+b") as copy:
-        copy_sparsely(source.fileno(), copy.fileno())
-        os.fsync(copy.fileno())
-        if (identity(own) if own.exists() else None) != before:
-            raise CooscaError(f"Another run has written {own} meanwhile. Run this one again.")
-    return own

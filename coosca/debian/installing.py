@@ -8,7 +8,7 @@ from coosca.debian.deb import files_of, uncompressed
 from coosca.debian.ext4.reader import read_file
 from coosca.debian.ext4.writer import GROUP_BYTES, Ext4Writer
 from coosca.debian.mirror import RELEASE, Mirror
-from coosca.debian.packages import Catalogue, Package, Relation, read_packages
+from coosca.debian.packages import ARCHITECTURE, Catalogue, Package, Relation, read_packages
 from coosca.debian.resolving import find, in_rounds, resolve
 from coosca.debian.starter import boot_from_disk, fetch_starter
 from coosca.errors import CooscaError
@@ -85,6 +85,8 @@ def installed_on(disk: Path) -> list[Package]:
     if (status := read_file(disk, "/var/lib/dpkg/status")) is None:
         raise CooscaError(f"{disk} does not hold Debian: it has no /var/lib/dpkg/status.")
     listed = read_packages(status.decode(errors="replace"))
+    if any(each.name == "dpkg" and each["Architecture"] != ARCHITECTURE for each in listed):
+        raise CooscaError(f"{disk} holds Debian for another processor than {ARCHITECTURE}.")
     return [package for package in listed if package["Status"].endswith(" installed")]
 
 

@@ -38,11 +38,7 @@ def resolve(
         system.add(package)
         new.add(package)
 
-    for package in wanted:
-        take(package)
-    # A need with one answer goes first, as that answer may settle a choice elsewhere.
-    while unmet := list(_unmet_needs(system)):
-        package, choice = min(unmet, key=lambda each: len(archive.meeting(each[1])) > 1)
+    def meet(package: Package, choice: Choice) -> None:
         newer = archive.packages.get(package.name)
         if newer and newer.version != package.version and package.name not in new.packages:
             take(newer)
@@ -53,6 +49,15 @@ def resolve(
                 f"The package {package.name} cannot be installed. It needs "
                 f"{' or '.join(map(str, choice))}, which Debian 13 lacks on {ARCHITECTURE}."
             )
+
+    for package in wanted:
+        take(package)
+    # Needs with one answer go first, as such an answer may settle a choice elsewhere.
+    while unmet := list(_unmet_needs(system)):
+        forced = [(package, choice) for package, choice in unmet if not archive.meeting(choice)[1:]]
+        for package, choice in forced or unmet[:1]:
+            if system.packages[package.name] is package and not system.meeting(choice):
+                meet(package, choice)
     return _needs_first(new)
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
+from typing import BinaryIO
 
 from coosca.errors import CooscaError
 from coosca.simulate import native
@@ -154,9 +155,7 @@ def open_disk(image: Image, *, write: bool) -> Iterator[Disk]:
         yield image
         return
     path = Path(image)
-    with path.open("rb") as file:
-        if write:
-            _claim(path, file.fileno())
+    with claimed(path) if write else path.open("rb") as file:
         disk = Disk(path, file.fileno())
         try:
             yield disk
@@ -166,6 +165,27 @@ def open_disk(image: Image, *, write: bool) -> Iterator[Disk]:
                     disk.save()
             finally:
                 native.harness().delete_disk(disk.handle)
+
+
+@contextmanager
+def claimed(path: Path) -> Iterator[BinaryIO]:
+    """Opens an image that is to be replaced, and keeps other writers away. It finds out at once
+    whatever would keep the work from being saved."""
+    check_output(path, None)
+    with path.open("rb") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise CooscaError(
+                f"Another run is writing {path}. Wait for it to end, or leave out --write-disk."
+            ) from None
+        needed = os.fstat(file.fileno()).st_blocks * 512
+        if shutil.disk_usage(path.resolve().parent).free < needed:
+            raise CooscaError(
+                f"--write-disk saves a new copy of {path} before it removes the old one, and "
+                f"there is no room for that. Free {(needed >> 20) + 1} MiB."
+            )
+        yield file
 
 
 def copy_sparsely(source: int, target: int) -> None:
@@ -190,20 +210,3 @@ def _runs_of_data(file: int, size: int) -> Iterator[tuple[int, int]]:
             raise
         end = os.lseek(file, start, os.SEEK_HOLE)
         yield start, end
-
-
-def _claim(path: Path, file: int) -> None:
-    """Finds out before the run whatever would keep its work from being saved."""
-    check_output(path, None)
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        raise CooscaError(
-            f"Another run is writing {path}. Wait for it to end, or leave out --write-disk."
-        ) from None
-    needed = os.fstat(file).st_blocks * 512
-    if shutil.disk_usage(path.resolve().parent).free < needed:
-        raise CooscaError(
-            f"--write-disk saves a new copy of {path} before it removes the old one, and there is "
-            f"no room for that. Free {(needed >> 20) + 1} MiB."
-        )
