@@ -34,6 +34,7 @@ _ON_DEMAND = "installed when first needed, or by `coosca doctor --install`"
 _PROGRAMS = {
     "riscv64-unknown-elf-gcc": ("--compiler gcc", "gcc-riscv64-unknown-elf"),
     "gdb-multiarch": ("run --gdb", "gdb-multiarch"),
+    "sta": ("timing in standard cells", "opensta"),
     "openFPGALoader": ("fpga flash", "openfpgaloader"),
 }
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
+from coosca.core import MachineMode
 from coosca.export import ExportedVerilog, MemoryMap
 from coosca.integration.images import Image, boot_images
 from coosca.integration.text import from_template, marked
@@ -49,13 +50,10 @@ def companion_files(
         if image.region.name not in exported.inside
     }
     intrinsics = c_header(hart).replace("#pragma once\n", "")
-    flags = f"-march={march(hart)} -mabi={hart.abi} -mcmodel=medany"
     files = {
         f"{stem}.h": marked(".h", f"{layout.platform.c_header}\n{intrinsics}"),
         f"{stem}.ld": _linker_script(layout),
-        f"{stem}.start.S": from_template(
-            "start.S", flags=flags, stem=plain, finish=_finish(layout)
-        ),
+        f"{stem}.start.S": _start_up_code(layout, plain),
         f"{stem}.dts": marked(".dts", layout.soc.device_tree_source),
         f"{stem}.bench.v": _bench(exported, images),
         f"{stem}.core": _fusesoc_core(exported, verilog, f"{stem}.bench.v", list(images)),
@@ -63,9 +61,18 @@ def companion_files(
     return files | {name: image.hex(hart.xlen) for name, image in images.items()}
 
 
-def _finish(layout: MemoryMap) -> str:
-    finisher = layout.platform.region("finisher")
-    return _FINISH.format(base=finisher.base, passed=PASS, failed=FAIL) if finisher else ""
+def _start_up_code(layout: MemoryMap, stem: str) -> str:
+    hart, finisher = layout.soc.core.hart, layout.platform.region("finisher")
+    # GCC finds its own library only for the few sets of extensions that it was built for.
+    letters = {"f": "f", "d": "fd"}.get(hart.abi[-1], "m" if "m" in hart.extensions else "")
+    return from_template(
+        "start.S",
+        stem=stem,
+        flags=f"-march={march(hart)} -mabi={hart.abi} -mcmodel=medany",
+        library_flags=f"-march=rv{hart.xlen}i{letters} -mabi={hart.abi}",
+        has_traps=int(layout.soc.core.find(MachineMode) is not None),
+        finish=_FINISH.format(base=finisher.base, passed=PASS, failed=FAIL) if finisher else "",
+    )
 
 
 def _runs_from_rom(layout: MemoryMap) -> bool:

@@ -159,9 +159,15 @@ char text[] = "Ok\n";
 int zero, constructed;
 _Thread_local int local = 3, local_zero;
 __attribute__((constructor)) void construct(void) { constructed = 1; }
+volatile long long large = 1ull << 40;
 int main(void) {
-    for (char *at = text; *at; at++) UART_DATA = *at;
-    return zero + local_zero + constructed + local + popcount(0x70);
+    struct { char bytes[101]; } zeros = {{0}}, copy;
+    for (int n = 0; text[n]; n++) zeros.bytes[n] = text[n];
+    copy = zeros;
+    for (char *at = copy.bytes; *at; at++) UART_DATA = *at;
+    UART_DATA = '0' + zero + local_zero + constructed + local + popcount(0x70);
+    UART_DATA = '0' + (int)(large * 5.0 / large);
+    __builtin_trap();
 }
 """
 
@@ -172,8 +178,8 @@ def test_gcc_and_dtc_take_the_files_and_the_bench_runs_the_program(words, tmp_pa
     export(tmp_path, "--design", "popcount", *words)
     require_tool("dtc").run("-o", "core.dtb", "core.dts", cwd=tmp_path)
     (tmp_path / "main.c").write_text(OWN_PROGRAM)
-    command = re.search(r"riscv64-.*?main\.c", (tmp_path / "core.start.S").read_text(), re.DOTALL)
-    run_tool([*command[0].replace("\\", "").split(), "-Wall", "-Wextra", "-Werror"], cwd=tmp_path)
+    command = re.search(r"riscv64-.*?\)", (tmp_path / "core.start.S").read_text(), re.DOTALL)
+    run_tool(["sh", "-c", f"{command[0]} -Wall -Wextra -Werror"], cwd=tmp_path)
     run_tool(["riscv64-unknown-elf-objcopy", "-O", "binary", "a.out", "main.bin"], cwd=tmp_path)
-    with pytest.raises(ToolError, match=r"Ok\n.*exit 7 "):
+    with pytest.raises(ToolError, match=r"Ok\n75.*exit 131 "):
         run_bench(tmp_path, plusargs=["+program=main.bin"])

@@ -68,8 +68,10 @@ def test_each_reset_gives_the_state_of_a_fresh_fpga(kind, seed, tmp_path):
         "initial repeat (2) begin",
     ]
     lines += [
-        f"clk = 0; rst = 1; repeat ({chip.start_cycles + 1})",
-        "begin #1 clk = 1; #1 clk = 0; rst = 0; end",
+        "clk = 0; rst = 1; #1 clk = 1; #1 clk = 0; rst = 0;",
+        f'repeat ({chip.start_cycles}) begin if (started !== 0) $display("early");',
+        "#1 clk = 1; #1 clk = 0; end",
+        'if (started !== 1) $display("late");',
     ]
     shown = ", ".join(signal.name for signal in circuit.outputs)
     for values in steps:

@@ -1,9 +1,11 @@
 /* The first instructions of a program for this core. Build one with
 
    riscv64-unknown-elf-gcc {{flags}} \
-       -nostdlib -T {{stem}}.ld {{stem}}.start.S main.c
+       -ffreestanding -nostdlib -T {{stem}}.ld {{stem}}.start.S main.c \
+       $(riscv64-unknown-elf-gcc {{library_flags}} -print-libgcc-file-name)
 
-   What main returns goes to _exit, which a program may define. */
+   What main returns goes to _exit. A trap goes to _trap, which exits with 128 plus its cause.
+   A program may define either. */
 
     .section .text.start, "ax"
     .globl _start
@@ -14,6 +16,10 @@ _start:
     .option pop
     lla sp, __stack
     lla tp, __tls_base
+#if {{has_traps}} /* whether the core takes traps */
+    lla t0, _trap
+    csrw mtvec, t0
+#endif
 #ifdef __riscv_flen
     li t0, 1 << 13 /* mstatus.FS: turn the floating-point unit on */
     csrs mstatus, t0
@@ -55,3 +61,35 @@ _start:
     .weak _exit
 _exit:
 {{finish}}1:  j 1b
+
+#if {{has_traps}}
+    .balign 4
+    .weak _trap
+_trap:
+    csrr a0, mcause
+    andi a0, a0, 127
+    addi a0, a0, 128
+    tail _exit
+#endif
+
+/* GCC calls these two by itself, to set and to copy arrays and structures. */
+    .text
+    .weak memset, memcpy
+memset:
+    add t0, a0, a2
+    j 2f
+1:  addi t0, t0, -1
+    sb a1, 0(t0)
+2:  bne t0, a0, 1b
+    ret
+
+memcpy:
+    mv t0, a0
+    add a2, a0, a2
+    j 2f
+1:  lbu t1, 0(a1)
+    sb t1, 0(t0)
+    addi a1, a1, 1
+    addi t0, t0, 1
+2:  bne t0, a2, 1b
+    ret

@@ -48,6 +48,7 @@ class PoweredUp(Elaboratable):
 
     `held` is high from `rst` until the memories are full, and takes the place of `rst` in `top`.
     `starting` is nearly the same, but comes from a register, so it can be an asynchronous reset.
+    Its opposite is the new port `started`.
     """
 
     def __init__(self, top: Any, name: str, ports: PortList) -> None:
@@ -103,6 +104,7 @@ class PoweredUp(Elaboratable):
             busy.append(unfinished[1])
         m.d.early += self.starting.eq(Cat(busy).any())
         m.d.comb += [self.held.eq(reset | self.starting), self._main.rst.eq(self.held)]
+        self.ports.output(m, "started", ~self.starting)
         return m
 
     def _replace_memories(
