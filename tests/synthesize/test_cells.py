@@ -19,6 +19,15 @@ from coosca.tools import ToolError, run_tool
 from tests.export.support import run_bench
 
 OSU = Path("/usr/share/qflow/tech/osu018/osu018_stdcells.lib")
+AS_LIBRELANE_SETS_THEM = {
+    "SYNTH_DRIVING_CELL": "INVX2/Y",
+    "OUTPUT_CAP_LOAD": "33.4",
+    "MAX_FANOUT_CONSTRAINT": "10",
+    "MAX_TRANSITION_CONSTRAINT": "0.75",
+    "CLOCK_UNCERTAINTY_CONSTRAINT": "0.25",
+    "CLOCK_TRANSITION_CONSTRAINT": "0.15",
+    "TIME_DERATING_CONSTRAINT": "5",
+}
 SMALL = """/* cell (IN_A_COMMENT) { } */
 library ("small") {
   capacitive_load_unit (1.0, "ff");
@@ -97,8 +106,11 @@ def test_tiny_is_mapped_and_timed_and_its_gates_run_hello(tmp_path, capsys):
     script = [f"read_liberty {OSU}", f"read_verilog {files[0]}", "link_design coosca_core"]
     script += [f"read_sdc {configuration['PNR_SDC_FILE'].removeprefix('dir::')}", "check_setup"]
     (tmp_path / "check.tcl").write_text("\n".join([*script, "report_checks -from rst\n"]))
-    printed = run_tool([find_opensta(), "-no_splash", "-exit", "check.tcl"], cwd=tmp_path)
-    assert "VIOLATED" in printed and not re.search("Error|missing set_|unclocked", printed)
+    for variables in {}, AS_LIBRELANE_SETS_THEM:
+        command = [find_opensta(), "-no_splash", "-exit", "check.tcl"]
+        printed = run_tool(command, cwd=tmp_path, environment=variables)
+        assert "VIOLATED" in printed and not re.search("Error|missing set_|unclocked", printed)
+        assert ("clock uncertainty" in printed) == bool(variables)
 
 
 AROUND_AN_SRAM = """module top(clk, out);
