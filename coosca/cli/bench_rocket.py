@@ -28,6 +28,8 @@ def report(arguments: Namespace, soc: SoC, settings: dict[str, Any], how_compile
     print(
         f"Rocket is {rocket.version()}. Seconds are CPU time. Rocket's are for its simulator alone."
     )
+    if left_out := [program.name for program in programs if not rocket.SMALL.runs(program)]:
+        print(f"Small Rocket has no floating point, so it did not run {', '.join(left_out)}.")
     if any(row.measure == "CoreMark/MHz" for row in rows):
         print("The CoreMark figures are from short simulations, so they are not EEMBC scores.")
     return 0

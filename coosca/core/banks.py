@@ -19,6 +19,9 @@ class Bank:
     `Forwarding(bank=...)`. Only the operands that some instruction names are built.
     """
 
+    how_to_share = "Make the Bank once, and give that object to each of its bricks."
+    """The advice for a core whose bricks have two banks of one name."""
+
     def __init__(self, name: str, width: Any) -> None:
         if not re.fullmatch("[a-z]", name) or (name == INTEGER_BANK) != (width is WORD):
             raise DesignError(

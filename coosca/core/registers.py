@@ -23,7 +23,7 @@ class Registers:
             if self._banks.setdefault(brick.bank.name, brick.bank) is not brick.bank:
                 raise DesignError(
                     f"{brick.label} has a second bank called {brick.bank.name}. "
-                    "Make the Bank once, and give that object to each of its bricks."
+                    f"{brick.bank.how_to_share}"
                 )
         for instruction, brick in instructions.items():
             for name in (*instruction.sources, *instruction.destinations):

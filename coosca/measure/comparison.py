@@ -4,7 +4,7 @@ import os
 import secrets
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -21,6 +21,7 @@ from coosca.tools import run_tool, working
 from coosca.verify.recipe import Recipe
 
 SEEDS = (1, 2, 3)
+_PEERS = (rocket.SMALL, rocket.BIG)
 _ROCKET_LATENCY = 20
 _EDITED_DESIGN = """
 from coosca.core import Brick
@@ -39,14 +40,17 @@ def design():
 class Row:
     measure: str
     design: float
-    small_rocket: float
+    small_rocket: float | None = None
     big_rocket: float | None = None
 
 
 def compare_with_rocket(
     soc: SoC, programs: Sequence[Program], *, check: bool = True, max_cycles: int = MAX_CYCLES
 ) -> list[Row]:
-    """Cycles on each program, the simulators' speed on the first, and the time to build them."""
+    """Cycles on each program, the simulators' speed on the first, and the time to build them.
+
+    Small Rocket has no figures for a program that was built for floating point.
+    """
     # What will not do is refused before any build.
     recipe = Recipe.of(soc)
     if recipe.built:
@@ -55,20 +59,29 @@ def compare_with_rocket(
         rocket.memory_image(program)
     rocket.SMALL.sources()
     build_model(soc)
+    # Only the smaller of those that have something to run is built afresh, to time that.
+    timed = rocket.SMALL if any(map(rocket.SMALL.runs, programs)) else rocket.BIG
     with TemporaryDirectory() as folder:
-        building = _cpu_seconds(lambda: rocket.SMALL.build_simulator(Path(folder)))
-        simulators, rows, speeds = [Path(folder, "sim"), rocket.BIG.simulator()], [], []
+        building = _cpu_seconds(lambda: timed.build_simulator(Path(folder)))
+        rows, speeds = [], []
         for program in programs:
-            with working(f"Running {program.name} on all three"):
-                runs = [_run(soc, program, check, max_cycles)]
-                runs += [rocket.run_on(s, program, _ROCKET_LATENCY, max_cycles) for s in simulators]
-            scores = [score for score, _ in runs]
-            rows.append(Row(f"{program.name}, cycles", *(score.cycles for score in scores)))
-            if scores[0].unit:
-                rows.append(Row(scores[0].unit, *(score.per_mhz or 0 for score in scores)))
-            speeds.append(Row("simulated cycles a second", *(round(rate) for _, rate in runs)))
-    turnaround = _turnaround(soc, recipe)
-    return [*rows, speeds[0], Row("seconds from an edit to a result", turnaround, building)]
+            with working(f"Running {program.name} on each core"):
+                ours, our_rate = _run(soc, program, check, max_cycles)
+                scores, rates = {}, {}
+                for peer in (each for each in _PEERS if each.runs(program)):
+                    simulator = Path(folder, "sim") if peer is timed else peer.simulator()
+                    scores[peer], rate = rocket.run_on(
+                        simulator, program, _ROCKET_LATENCY, max_cycles
+                    )
+                    rates[peer] = round(rate)
+            cycles = {peer: score.cycles for peer, score in scores.items()}
+            rows.append(_row(f"{program.name}, cycles", ours.cycles, cycles))
+            if ours.unit:
+                ratings = {peer: score.per_mhz or 0 for peer, score in scores.items()}
+                rows.append(_row(ours.unit, ours.per_mhz or 0, ratings))
+            speeds.append(_row("simulated cycles a second", round(our_rate), rates))
+    edit = _row("seconds from an edit to a result", _turnaround(soc, recipe), {timed: building})
+    return [*rows, speeds[0], edit]
 
 
 def compare_on_fpga(soc: SoC) -> list[Row]:
@@ -88,6 +101,10 @@ def compare_on_fpga(soc: SoC) -> list[Row]:
         *(Row(f"MHz, seed {seed}", a, b) for seed, a, b in zip(SEEDS, *clocks, strict=True)),
         Row("MHz, median", *map(median, clocks)),
     ]
+
+
+def _row(measure: str, ours: float, theirs: Mapping[rocket.Rocket, float]) -> Row:
+    return Row(measure, ours, *map(theirs.get, _PEERS))
 
 
 def _run(soc: SoC, program: Program, check: bool, max_cycles: int) -> tuple[Score, float]:

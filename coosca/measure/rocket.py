@@ -1,4 +1,4 @@
-"""Rocket, the core that `standard` is compared with, from the package pythondata-cpu-rocket."""
+"""Rocket, the core that designs are compared with, from the package pythondata-cpu-rocket."""
 
 import re
 import struct
@@ -33,6 +33,10 @@ _MAKE_OPTIONS = ["OPT_FAST=-O2", "OPT_GLOBAL=-O2", "VM_PARALLEL_BUILDS=0", "OBJC
 class Rocket:
     name: str
     configuration: str
+    has_floats: bool
+
+    def runs(self, program: Program) -> bool:
+        return self.has_floats or "f" not in program.extensions
 
     def sources(self) -> list[Path]:
         try:
@@ -69,7 +73,8 @@ class Rocket:
         return verilog_flow("".join(file.read_text() for file in self.sources()), "RocketTile")
 
 
-SMALL, BIG = Rocket("small Rocket", "LitexLinuxConfig"), Rocket("big Rocket", "LitexFullConfig")
+SMALL = Rocket("small Rocket", "LitexLinuxConfig", has_floats=False)
+BIG = Rocket("big Rocket", "LitexFullConfig", has_floats=True)
 
 
 def version() -> str:

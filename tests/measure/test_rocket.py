@@ -41,6 +41,12 @@ def test_a_missing_package_gives_the_install_line(monkeypatch):
         rocket.SMALL.sources()
 
 
+def test_only_big_rocket_is_given_a_program_with_floats():
+    for name, peers in (("standard", [True, True]), ("virt", [False, True])):
+        program = build_program("hello", design(name).platform)
+        assert [rocket.SMALL.runs(program), rocket.BIG.runs(program)] == peers
+
+
 @pytest.mark.campaign
 def test_small_rocket_runs_our_dhrystone_and_its_harness_has_no_warnings(tmp_path):
     simulator, platform = rocket.SMALL.build_simulator(tmp_path), design("standard").platform
@@ -64,3 +70,14 @@ def test_standard_needs_fewer_cycles_than_either_rocket(tmp_path):
     rows = json.loads((tmp_path / "result.json").read_text())["comparison"]
     cycles = next(row for row in rows if row["measure"] == "dhrystone, cycles")
     assert cycles["design"] < cycles["big_rocket"] < cycles["small_rocket"]
+
+
+@pytest.mark.campaign
+def test_virt_computes_with_doubles_in_no_more_cycles_than_big_rocket(tmp_path):
+    command = ["bench", "matrix_product", "spmv", "--design", "virt", "--against", "rocket"]
+    command += ["--json", tmp_path / "result.json"]
+    subprocess.run([sys.executable, "-m", "coosca", *command], check=True)
+    rows = json.loads((tmp_path / "result.json").read_text())["comparison"]
+    cycles = [row for row in rows if row["measure"].endswith(", cycles")]
+    assert len(cycles) == 2 and all(row["small_rocket"] is None for row in rows)
+    assert all(row["design"] <= row["big_rocket"] for row in cycles), cycles

@@ -6,6 +6,7 @@ from amaranth import Module
 
 from coosca.core.fields import ACCESS, BY_UNIT, FROM_UNIT, TO_UNIT
 from coosca.core.floating.formats import Precision
+from coosca.core.floating.status import FloatStatus
 from coosca.core.floating.unit import FloatBrick
 from coosca.core.memory.access import MemoryBrick
 from coosca.core.memory.load_store import LoadStore
@@ -23,7 +24,7 @@ class FloatLoadStore(FloatBrick, MemoryBrick):
 
     one_per_core = True
     instructions = [*f.LOADS, *f.STORES]
-    needs = (LoadStore,)
+    needs = (LoadStore, FloatStatus)
 
     def access(self, instruction: Instruction) -> Mapping[str, int]:
         kind = "read" if instruction in f.LOADS else "write"

@@ -12,7 +12,7 @@ the addend's last place, and rounds it in the same way however small it really i
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data
 
 from coosca.core.decode.scoreboard import Scoreboard
@@ -61,12 +61,11 @@ class FloatMultiplyAdd(FloatUnit):
             m, rows, aligned(m, addend, distance, self._width), subtracts
         )
         sign ^= addend_wins & ~specials.infinite
-        scale = exponent - self.precision.choose(lambda each: each.least_exponent)
+        scale, stop = self._room_to_normalise(m, exponent)
 
-        specials, sign, subtracts, scale, total = self.go_to(
-            m, Writeback, specials, sign, subtracts, scale[: self.widest.exponent_bits + 1], total
+        exact = self._normalise(
+            m, *self.go_to(m, Writeback, specials, sign, subtracts, scale, stop, total)
         )
-        exact = self._normalise(m, specials, sign, subtracts, scale, total)
 
         exact, mode, is_double = self.extra_stage(
             m, exact, self.stage[ROUNDING], self.precision.is_double
@@ -162,12 +161,27 @@ class FloatMultiplyAdd(FloatUnit):
         m.d.comb += total.eq(Mux(addend_wins, backwards, forwards))
         return total, addend_wins
 
+    def _room_to_normalise(self, m: Module, exponent: Value) -> tuple[Value, Value]:
+        """How far the sum's top bit is above the least exponent, and a mark on the bit that has
+        that exponent. The mark is made a stage early, as normalising has no time for it."""
+        scale, stop = Signal(self.widest.exponent_bits + 1), Signal(self._width)
+        m.d.comb += scale.eq(exponent - self.precision.choose(lambda each: each.least_exponent))
+        m.d.comb += stop.eq(Const(1 << self._width - 1) >> scale)
+        return scale, stop
+
     def _normalise(
-        self, m: Module, specials: Any, sign: Value, subtracts: Value, scale: Value, total: Value
+        self,
+        m: Module,
+        specials: Any,
+        sign: Value,
+        subtracts: Value,
+        scale: Value,
+        stop: Value,
+        total: Value,
     ) -> Any:
         """A result that would need less than the least exponent stops there, and is subnormal."""
         exact = Signal(unrounded(self.widest))
-        significand, distance = normalised(m, total, scale, len(exact.significand))
+        significand, distance = normalised(m, total, stop, len(exact.significand))
         m.d.comb += [exact[name].eq(specials[name]) for name in _SPECIALS.members]
         m.d.comb += [exact.significand.eq(significand), exact.sign.eq(sign)]
         with m.If(total.any()):

@@ -56,10 +56,11 @@ def _round(m: Module, exact: Any, mode: Value, target: Format, width: int) -> Va
 
     # The hidden bit adds the 1 by which a normal number's biased exponent exceeds its scale. If
     # rounding carries out of the fraction, that lands in the exponent too, just as it should.
-    magnitude = Signal(target.fraction_bits + len(exact.scale) + 1)
+    magnitude = Signal(target.width - 1)
     m.d.comb += magnitude.eq(Cat(kept[:-1], exact.scale + kept[-1]) + up)
-    exponent = magnitude[target.fraction_bits :]
-    overflows = exponent[target.exponent_bits :].any() | exponent[: target.exponent_bits].all()
+    # Such a carry may even make the bits of infinity. Only the flag has to wait for that.
+    reaches_infinity = magnitude[target.fraction_bits :].all()
+    too_large = exact.scale >= 2 * target.bias
 
     # RISC-V detects tininess after rounding. A subnormal result is not tiny if it would reach the
     # least normal number even with the one more bit that an unbounded exponent would give it.
@@ -74,11 +75,12 @@ def _round(m: Module, exact: Any, mode: Value, target: Format, width: int) -> Va
         m.d.comb += result.eq(target.canonical_nan)
     with m.Elif(exact.infinite):
         m.d.comb += result[:-1].eq(target.infinity)
-    with m.Elif(overflows):
+    with m.Elif(too_large):
         inwards = (mode == Rounding.RTZ) | (mode == Mux(exact.sign, Rounding.RUP, Rounding.RDN))
         m.d.comb += result[:-1].eq(Mux(inwards, target.infinity - 1, target.infinity))
         m.d.comb += [flags.overflow.eq(1), flags.inexact.eq(1)]
     with m.Else():
         m.d.comb += result[:-1].eq(magnitude)
         m.d.comb += [flags.inexact.eq(inexact), flags.underflow.eq(tiny & inexact)]
+        m.d.comb += flags.overflow.eq(reaches_infinity)
     return Cat(target.boxed(result, width), flags)

@@ -5,6 +5,7 @@ ORed into the lowest bit that is kept. That is the *sticky* bit.
 """
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.utils import ceil_log2
 
 
 def narrowed(value: Value, width: int) -> Value:
@@ -28,24 +29,28 @@ def aligned(m: Module, value: Value, distance: Value, width: int) -> Value:
     return Cat(shifted[0] | (value & ~kept[-len(value) :]).any(), shifted[1:])
 
 
-def normalised(m: Module, value: Value, limit: Value, width: int) -> tuple[Value, Value]:
-    """Shifts `value` left until its top bit is set, but by `limit` places at most.
+def normalised(m: Module, value: Value, stop: Value, width: int) -> tuple[Value, Value]:
+    """Shifts `value` left until its top bit is set, or until the bit that `stop` marks is on top.
 
-    Gives its top `width` bits, with a sticky bit, and the distance. The distance is found as a
-    number in base 4, a digit at a time from the top, since an FPGA picks one of four quickly.
+    Gives its top `width` bits, with a sticky bit, and the distance. The long shifts come first, as
+    the high bits of the distance are known first.
     """
-    places = range(0, (len(value) - 1).bit_length(), 2)
-    digits: list[Value] = []
-    # The limit only holds a digit back while all the digits before were as large as its own.
-    limited: Value = ~limit[places[-1] + 2 :].any()
-    for place in reversed(places):
-        step, most = 1 << place, limit[place : place + 2]
-        digit, shifted = Signal(2, name=f"by_{step}"), Signal(len(value), name=f"after_{step}")
-        m.d.comb += shifted.eq(value)
-        for times in (n for n in (1, 2, 3) if n * step < len(value)):
-            with m.If(~value[-times * step :].any() & (~limited | (most >= times))):
-                m.d.comb += [digit.eq(times), shifted.eq(value.shift_left(times * step))]
-        # The later digits shift by less than `step` in all, so lower bits can only be sticky.
-        value, limited = narrowed(shifted, width + step - 1), limited & (digit == most)
-        digits.insert(0, digit)
-    return value, Cat(digits)
+    marked, distance = Signal(len(value)), Signal(range(len(value)))
+    m.d.comb += [marked.eq(value | stop), distance.eq(_leading_zeros(marked))]
+    for place in reversed(range(len(distance))):
+        step = 1 << place
+        shifted = Signal(len(value), name=f"after_{step}")
+        m.d.comb += shifted.eq(Mux(distance[place], value.shift_left(step), value))
+        # The later shifts come to less than `step` in all, so lower bits can only be sticky.
+        value = narrowed(shifted, width + step - 1)
+    return value, distance
+
+
+def _leading_zeros(value: Value) -> Value:
+    """Of a value that is not zero. Both parts are counted at once, so the delay is a tree's."""
+    if len(value) <= 2:
+        return ~value[-1]
+    half = 1 << ceil_log2(len(value)) - 1
+    upper, lower = value[-half:], value[:-half]
+    empty = ~upper.any()
+    return Cat(Mux(empty, _leading_zeros(lower), _leading_zeros(upper)), empty)
