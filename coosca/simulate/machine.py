@@ -30,8 +30,6 @@ class Machine:
     """
 
     def __init__(self, soc: SoC, model: Model | None, *, check: bool, skips: bool = False) -> None:
-        if skips:
-            soc.core.of_bricks("--skip")
         self.soc, self.hart, self.check = soc, soc.platform.hart, check
         self.model, self._later_model = (None, model) if skips else (model, None)
         journal = Journal(lambda: self.status.instructions) if skips else None
@@ -42,8 +40,8 @@ class Machine:
         for index, device_model in self.models.devices.items():
             if soc.devices[index].uses_dma:
                 device_model.dma = DmaPort(self)
-            if isinstance(device_model, MeterModel):
-                device_model.status = lambda: self.status
+            if isinstance(meter := getattr(device_model, "model", device_model), MeterModel):
+                meter.status = lambda: self.status
 
     @property
     def is_skipping(self) -> bool:
@@ -74,6 +72,9 @@ class Machine:
         self.call: Any = type(api)(**{name: partial(f, handle) for name, f in vars(api).items()})
         if model and self.hart.choices:
             refuse_halting(self.soc, self.call)
+        elif self.hart.choices:
+            for number, value in self.hart.choices.registers_by_number().items():
+                self.write_register(number, value)
         self.call.load(platform.rom_base, *_sized(platform.boot_rom))
 
     def close(self) -> None:
@@ -126,6 +127,10 @@ class Machine:
 
     def write_memory(self, address: int, data: bytes, *, physical: bool = True) -> bool:
         return self.call.write_memory(address, *_sized(data), physical)
+
+    def wait_for_devices(self, most_cycles: int) -> bool:
+        """Lets cycles pass with the core halted. False if a device is busy at the end."""
+        return self.call.wait_for_devices(most_cycles)
 
     def _with_models(self, simulate: Callable[[], int]) -> Stop:
         if not self.models.active:

@@ -194,6 +194,7 @@ _FUNCTIONS: dict[str, list[Any]] = {  # the result, then the arguments
     "execute": [c_bool, _IT, u32],
     "reserve": [c_bool, _IT, u64],
     "wait_for_devices": [c_bool, _IT, u64],
+    "run_unseen": [c_bool, _IT, u64],
     "take_over": [None, _IT, _IT, c_bool],
     "open_wave": [c_bool, _IT, c_char_p, u64, u64],
     "close_wave": [None, _IT],

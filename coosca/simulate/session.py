@@ -122,6 +122,8 @@ class Session:
         self.skipped_instructions, self._notes = hand_over(self.machine)
         self._seconds += time.perf_counter() - began
         self._slices, self._seems_endless = 0, False
+        if self.host.catches_ebreak:
+            self.machine.call.catch_ebreak(True)
         self._begin()
         if self.console.echoes:
             self.console.end_line()

@@ -34,6 +34,22 @@ void ForeignHardware::start_register_as(unsigned number, uint64_t value) {
     if (lock_step) lock_step->reference.write_register(number, value);
 }
 
+bool ForeignHardware::run_unseen(uint64_t pc) {
+    if (lock_step) lock_step->reference.keep_reservation_over_traps();  // as coosca_new_foreign has it
+    reset();
+    const Status before = counts;
+    bool arrived = false;
+    unseen = true;
+    for (uint64_t waited = 0; !arrived && waited < STUCK_CYCLES && !finished(); waited++) {
+        tick();
+        arrived = pins.retire_valid && actual.pc == pc;
+    }
+    unseen = false;
+    counts = before;
+    for (uint64_t& cycle : raised_until) cycle = cycle != 0;  // The cycles count from 0 again.
+    return arrived;
+}
+
 // Only the cycles of the core's own clock count.
 void ForeignHardware::count_cycle() {
     watch = model->read_watch();
@@ -47,6 +63,7 @@ void ForeignHardware::count_cycle() {
 void ForeignHardware::retire() {
     if (stop == Stop::mismatch) return;
     model->read_retirement(actual);
+    if (unseen) return;
     fill_in_access();
     counts.pc = actual.pc;
     if (!lock_step) return count(actual);
@@ -214,6 +231,9 @@ API harness::Machine* coosca_new_foreign(reference::Config* config, harness::Mod
 API void coosca_allow_misaligned(reference::Config* config) { config->allows_misaligned = true; }
 API void coosca_fix_bits(harness::Machine* machine, unsigned csr, uint64_t mask, uint64_t value) {
     static_cast<ForeignHardware*>(machine)->fix_bits(csr, mask, value);
+}
+API bool coosca_run_unseen(harness::Machine* machine, uint64_t pc) {
+    return static_cast<ForeignHardware*>(machine)->run_unseen(pc);
 }
 API void coosca_start_register_as(harness::Machine* machine, unsigned number, uint64_t value) {
     static_cast<ForeignHardware*>(machine)->start_register_as(number, value);

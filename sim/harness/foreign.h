@@ -14,6 +14,8 @@ public:
 
     void fix_bits(unsigned csr, uint64_t mask, uint64_t value);
     void start_register_as(unsigned number, uint64_t value);
+    // For --skip: runs until the instruction at `pc` has retired, and neither checks nor counts.
+    bool run_unseen(uint64_t pc);
     bool has_write_back_cache = false;
 
     // Registers are known from the reports, and memory is the RAM itself.
@@ -50,6 +52,7 @@ private:
     std::vector<reference::Difference> wrong;
     std::deque<HostWrite> host_writes;
     uint64_t last_retired = 0;
+    bool unseen = false;
     uint64_t raised_until[16] = {};  // for each interrupt, the cycle after its wire was last high
 };
 

@@ -49,21 +49,21 @@ bool Hardware::reserve(uint64_t address) {
 
 void Hardware::take_over(ReferenceMachine& from, bool check) {
     reference::Reference& reference = from.reference;
-    halt();
-    const uint64_t pc = counts.pc;
     counts = {};
-    counts.pc = pc;
+    counts.pc = reference.pc();
     event_counts.clear();
 
     traps = reference.trap_log();
     traps.first.cycle = traps.last.cycle = 0;
     traps.instructions_then -= reference.instructions();  // It wraps round, to before the start.
     has_enabled_interrupts = reference.read_csr(0x304).value_or(0);
-    for (unsigned n = 0; n < 32; n++) recorder.registers[n] = reference.read_register(n);
+    for (unsigned n = 0; n < 32; n++) {
+        recorder.registers[n] = reference.read_register(n);
+        recorder.registers[32 + n] = reference.read_float_register(n);
+    }
 
     insert_disk(reference.virtio_block().disk);
     send_input(reference.take_input());
-    catch_ebreak(reference.catches_ebreak());
     if (from.tohost_address) watch_tohost(from.tohost_address);
     // On RV32 the skip may have ended between the stores of the two halves.
     if (from.tohost_address && (tohost = from.take_tohost())) stop = Stop::tohost;

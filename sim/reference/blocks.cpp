@@ -28,11 +28,12 @@ struct Slot {
     uint16_t offset;
     uint8_t rd, rs1, rs2;
     uint8_t length, before;  // its bytes, and the instructions before it in the block
+    uint8_t float_uses;
 };
 
 namespace {
 
-constexpr size_t most_slots = 1 << 21;  // 48 MiB. Debian's boot fills about a third.
+constexpr size_t most_slots = 1 << 21;  // 48 MiB
 // Pages that lie this many apart share their blocks, which is harmless, as each checks its bytes.
 constexpr size_t page_count = 1 << 16;
 constexpr unsigned last_offset = page_size - 4;
@@ -61,10 +62,22 @@ template <typename X> Exit end_block(Hart&, const Slot* slot, const uint8_t*, ui
     return {X(page_pc + slot->offset), slot->before, Exit::went_on};
 }
 
+bool has_changed(const Slot* slot, const uint8_t* page) {
+    return __builtin_expect(read<uint32_t>(page + slot->offset) != slot->bytes, false);
+}
+
+// Where the host keeps the T at `address`. Null if the access needs a step().
+template <typename T, Access access>
+[[gnu::always_inline]] inline uint8_t* quick_access(Hart& hart, uint64_t address) {
+    const Place place = hart.mmu.look_up(address, access);
+    const bool is_watched = access == Access::store && place.physical / 8 == hart.watched_word;
+    if (__builtin_expect(!place.bytes || address % sizeof(T) || is_watched, false)) return nullptr;
+    return place.bytes;
+}
+
 template <typename X, Op op>
 Exit perform(Hart& hart, const Slot* slot, const uint8_t* page, uint64_t page_pc) {
-    if (__builtin_expect(read<uint32_t>(page + slot->offset) != slot->bytes, false))
-        return stop_before(slot, page_pc, Exit::code_changed);
+    if (has_changed(slot, page)) return stop_before(slot, page_pc, Exit::code_changed);
     [[maybe_unused]] const X a = hart.x[slot->rs1], b = hart.x[slot->rs2], imm = slot->imm;
     [[maybe_unused]] const X pc = page_pc + slot->offset;
 
@@ -82,17 +95,60 @@ Exit perform(Hart& hart, const Slot* slot, const uint8_t* page, uint64_t page_pc
         return {target, slot->before + 1u, Exit::went_on};
     } else if constexpr (is_load(op) || is_store(op)) {
         using T = decltype(zero_of_access<op>());
-        const X address = a + imm;
-        const Place place = hart.mmu.look_up(address, is_load(op) ? Access::load : Access::store);
-        const bool is_watched = is_store(op) && place.physical / 8 == hart.watched_word;
-        if (__builtin_expect(!place.bytes || address % sizeof(T) || is_watched, false))
-            return stop_before(slot, page_pc, Exit::needs_step);
-        if (is_load(op)) hart.x[slot->rd] = X(read<T>(place.bytes));
-        else std::memcpy(place.bytes, &b, std::min(sizeof(T), sizeof b));
+        uint8_t* bytes = quick_access<T, is_load(op) ? Access::load : Access::store>(hart, X(a + imm));
+        if (!bytes) return stop_before(slot, page_pc, Exit::needs_step);
+        if (is_load(op)) hart.x[slot->rd] = X(read<T>(bytes));
+        else std::memcpy(bytes, &b, std::min(sizeof(T), sizeof b));
     } else if constexpr (op != Op::fence) {
         return stop_before(slot, page_pc, Exit::needs_step);
     }
     return slot[1].run(hart, slot + 1, page, page_pc);
+}
+
+// FLW, FLD, FSW and FSD. `rs2` names the floating-point register.
+template <typename X, typename T, Access access>
+Exit move_float(Hart& hart, const Slot* slot, const uint8_t* page, uint64_t page_pc) {
+    if (has_changed(slot, page)) return stop_before(slot, page_pc, Exit::code_changed);
+    uint8_t* bytes = quick_access<T, access>(hart, X(hart.x[slot->rs1] + slot->imm));
+    if (!bytes || !hart.privileged.float_is_on()) return stop_before(slot, page_pc, Exit::needs_step);
+    if (access == Access::store) {
+        std::memcpy(bytes, &hart.f[slot->rs2], sizeof(T));
+    } else {
+        hart.f[slot->rs2] = boxed(read<T>(bytes), sizeof(T) == 8, hart.privileged.float_bits);
+        hart.privileged.make_float_dirty();
+    }
+    return slot[1].run(hart, slot + 1, page, page_pc);
+}
+
+// The other floating-point instructions. `imm` holds the whole word, and `rs2` the FloatOp.
+template <typename X>
+Exit compute_float(Hart& hart, const Slot* slot, const uint8_t* page, uint64_t page_pc) {
+    if (has_changed(slot, page)) return stop_before(slot, page_pc, Exit::code_changed);
+    if (!hart.may_run_float(slot->float_uses, slot->imm))
+        return stop_before(slot, page_pc, Exit::needs_step);
+    hart.x[slot->rd] =
+        X(hart.compute_float(FloatOp(slot->rs2), slot->float_uses, slot->imm, hart.x[slot->rs1]));
+    return slot[1].run(hart, slot + 1, page, page_pc);
+}
+
+template <typename X> void fill_in_float(Slot& slot, const Decoded& decoded) {
+    const FloatOp op = FloatOp(decoded.float_op);
+    const uint32_t word = decoded.imm;
+    const bool is_double = decoded.float_uses & uses::doubles;
+    if (op == FloatOp::load) {
+        slot.run = is_double ? move_float<X, uint64_t, Access::load>
+                             : move_float<X, uint32_t, Access::load>;
+        slot.rs2 = field(word, 11, 7);
+        slot.imm = float_offset(op, word);
+    } else if (op == FloatOp::store) {
+        slot.run = is_double ? move_float<X, uint64_t, Access::store>
+                             : move_float<X, uint32_t, Access::store>;
+        slot.rs2 = field(word, 24, 20);
+        slot.imm = float_offset(op, word);
+    } else {
+        slot.run = compute_float<X>;
+        slot.rs2 = decoded.float_op;
+    }
 }
 
 constexpr bool runs_in_block(Op op) {
@@ -145,13 +201,14 @@ template <typename X> uint32_t Blocks::build(Hart& hart, const uint8_t* page, ui
         const Op op = runs_in_block(decoded.op) && !jumps_badly ? decoded.op : Op::illegal;
         const uint8_t rd = decoded.rd ? decoded.rd : 32;
         slots.push_back({handler_of<X>(op, all_ops), bytes, decoded.imm, offset, rd, decoded.rs1,
-                         decoded.rs2, length, count});
-        if (op == Op::illegal || op == Op::jal || op == Op::jalr) return first;
+                         decoded.rs2, length, count, decoded.float_uses});
+        if (decoded.op == Op::floating) fill_in_float<X>(slots.back(), decoded);
+        else if (op == Op::illegal || op == Op::jal || op == Op::jalr) return first;
         offset += length;
         pc += length;
     }
     if (!count) return 0;
-    slots.push_back({end_block<X>, 0, 0, offset, 0, 0, 0, 0, count});
+    slots.push_back({end_block<X>, 0, 0, offset, 0, 0, 0, 0, count, 0});
     return first;
 }
 

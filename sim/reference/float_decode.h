@@ -15,6 +15,18 @@ namespace uses {
 constexpr uint8_t frd = 1, frs1 = 2, frs2 = 4, frs3 = 8, rm = 16, doubles = 32;
 }
 
+// A single in a wider register is a NaN unless the bits above it are all ones (D, "NaN Boxing").
+constexpr uint64_t box = ~uint64_t{0} << 32;
+constexpr uint64_t boxed(uint64_t value, bool is_double, unsigned register_bits) {
+    return is_double || register_bits == 32 ? value : box | value;
+}
+
+// What a load or a store adds to rs1.
+constexpr int32_t float_offset(FloatOp op, uint32_t word) {
+    const uint32_t low = op == FloatOp::load ? field(word, 24, 20) : field(word, 11, 7);
+    return sign_extend(field(word, 31, 25) << 5 | low, 12);
+}
+
 // Fills in `decoded`, and returns true, if the design has this 32-bit instruction. As a compressed
 // one cannot show its fields, the whole word is kept in `imm`.
 bool decode_float(uint32_t word, const Config& config, Decoded& decoded);

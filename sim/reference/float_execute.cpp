@@ -8,10 +8,13 @@ namespace reference {
 namespace {
 
 using namespace floating;
-constexpr uint64_t box = ~uint64_t{0} << 32;
-constexpr unsigned dynamic_rounding = 7;
 
-// A single in a wider register is a NaN unless the bits above it are all ones (D, "NaN Boxing").
+Rounding rounding_of(unsigned used, uint32_t bits, unsigned frm) {
+    constexpr unsigned dynamic = 7;
+    const unsigned rm = used & uses::rm ? field(bits, 14, 12) : 0;
+    return Rounding(rm == dynamic ? frm : rm);
+}
+
 template <typename F> uint64_t unboxed(uint64_t value, unsigned register_bits) {
     if (F::width == register_bits) return value;
     return (value & box) == box ? value & ~box : F::canonical_nan;
@@ -75,42 +78,50 @@ void Hart::write_float(unsigned index, uint64_t value) {
     privileged.make_float_dirty();
 }
 
-// Returns the value for the integer rd.
-uint64_t Hart::run_float(const Decoded& instruction, uint64_t rs1) {
-    const uint32_t bits = instruction.imm;
-    const FloatOp op = static_cast<FloatOp>(instruction.float_op);
-    const unsigned used = instruction.float_uses, register_bits = privileged.float_bits;
+// An instruction that has an rm field needs a real mode there, even if its result is exact.
+bool Hart::may_run_float(unsigned used, uint32_t bits) const {
+    return privileged.float_is_on() &&
+           rounding_of(used, bits, privileged.frm) <= Rounding::nearest_away;
+}
+
+uint64_t Hart::compute_float(FloatOp op, unsigned used, uint32_t bits, uint64_t rs1) {
+    const unsigned register_bits = privileged.float_bits;
     const bool is_double = used & uses::doubles;
-
-    // An instruction that has an rm field needs a real mode there, even if its result is exact.
-    unsigned rounding = used & uses::rm ? field(bits, 14, 12) : 0;
-    if (rounding == dynamic_rounding) rounding = privileged.frm;
-    if (!privileged.float_is_on() || rounding > unsigned(Rounding::nearest_away)) {
-        raise(cause::illegal_instruction, instruction.bits);
-        return 0;
-    }
-
-    uint64_t operands[3] = {}, result = 0;
+    uint64_t operands[3] = {};
     read_floats(bits, used / uses::frs1 & 7, operands);
-    Context context{Rounding(rounding)};
-    if (op == FloatOp::load || op == FloatOp::store) {
-        const uint32_t low = op == FloatOp::load ? field(bits, 24, 20) : field(bits, 11, 7);
-        const uint64_t offset = sign_extend(field(bits, 31, 25) << 5 | low, 12);
-        const uint64_t address = (rs1 + offset) & config.xlen_mask();
-        if (op == FloatOp::load) result = load(address, 2 + is_double);
-        else store(address, 2 + is_double, operands[1]);
-        if (record.trap) return 0;
-    } else if (is_double) {
-        result = compute<Double, Single>(op, bits, operands, rs1, register_bits, context);
-    } else {
-        result = compute<Single, Double>(op, bits, operands, rs1, register_bits, context);
-    }
+    Context context{rounding_of(used, bits, privileged.frm)};
+    const uint64_t result =
+        is_double ? compute<Double, Single>(op, bits, operands, rs1, register_bits, context)
+                  : compute<Single, Double>(op, bits, operands, rs1, register_bits, context);
 
     record.fflags = context.flags;
     privileged.fflags |= context.flags;
     if (context.flags) privileged.make_float_dirty();
     if (!(used & uses::frd)) return result;
-    write_float(field(bits, 11, 7), is_double || register_bits == 32 ? result : box | result);
+    write_float(field(bits, 11, 7), boxed(result, is_double, register_bits));
+    return 0;
+}
+
+// Returns the value for the integer rd.
+uint64_t Hart::run_float(const Decoded& instruction, uint64_t rs1) {
+    const uint32_t bits = instruction.imm;
+    const FloatOp op = static_cast<FloatOp>(instruction.float_op);
+    const unsigned used = instruction.float_uses;
+    if (!may_run_float(used, bits)) {
+        raise(cause::illegal_instruction, instruction.bits);
+        return 0;
+    }
+    if (op != FloatOp::load && op != FloatOp::store) return compute_float(op, used, bits, rs1);
+
+    const bool is_double = used & uses::doubles;
+    const uint64_t address = (rs1 + float_offset(op, bits)) & config.xlen_mask();
+    if (op == FloatOp::store) {
+        uint64_t operands[3] = {};
+        read_floats(bits, used / uses::frs1 & 7, operands);
+        store(address, 2 + is_double, operands[1]);
+    } else if (const uint64_t value = load(address, 2 + is_double); !record.trap) {
+        write_float(field(bits, 11, 7), boxed(value, is_double, privileged.float_bits));
+    }
     return 0;
 }
 

@@ -3,6 +3,7 @@
 
 #include "blocks.h"
 #include "decode.h"
+#include "float_decode.h"
 #include "mmu.h"
 #include "retirement.h"
 #include "trap_log.h"
@@ -23,6 +24,11 @@ public:
 
     // custom.cpp: a load or store by a user's model. False if it traps.
     bool access_for_model(uint64_t address, unsigned size, bool write, uint64_t& value);
+
+    // float_execute.cpp. `used` holds bits of `uses`. An instruction that may run, and is no load
+    // or store, cannot trap: compute_float() does all of it, and returns the value for the integer rd.
+    bool may_run_float(unsigned used, uint32_t bits) const;
+    uint64_t compute_float(FloatOp op, unsigned used, uint32_t bits, uint64_t rs1);
 
     Config config;
     uint64_t pc;

@@ -106,7 +106,6 @@ const Retirement& Reference::expected() const { return parts->record; }
 void Reference::set_deadline(uint64_t cycle) { parts->deadline = cycle; }
 void Reference::watch(uint64_t address) { parts->watched_word = address / 8; }
 void Reference::catch_ebreak(bool on) { parts->catches_ebreak = on; }
-bool Reference::catches_ebreak() const { return parts->catches_ebreak; }
 
 void Reference::set_goal(Goal goal) {
     parts->stop_pc = goal.pc;
@@ -130,6 +129,8 @@ HiddenState Reference::stop_running_alone(bool custom_csrs_are_modelled) {
 }
 
 std::vector<DeviceAccess> Reference::device_setup() const { return reference::device_setup(*parts); }
+
+void Reference::keep_reservation_over_traps() { parts->config.traps_end_reservation = false; }
 
 std::string Reference::take_input() {
     const std::deque<char> input = std::exchange(parts->bus.uart.input, {});

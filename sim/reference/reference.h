@@ -53,7 +53,6 @@ public:
     // Stops with `watch` after each store to the 8 bytes at this physical address (tohost).
     void watch(uint64_t address);
     void catch_ebreak(bool on);
-    bool catches_ebreak() const;
     void set_interrupt_source(unsigned source, bool level);  // for users' devices
     void send_input(const std::string& bytes);               // queued for the UART
     size_t pending_input() const;
@@ -71,6 +70,7 @@ public:
     HiddenState stop_running_alone(bool custom_csrs_are_modelled);
     std::vector<DeviceAccess> device_setup() const;
     std::string take_input();
+    void keep_reservation_over_traps();
 
     // State, in both uses. After a failed check() it is the state after the right instruction.
     uint64_t pc() const;

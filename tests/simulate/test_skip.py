@@ -41,7 +41,27 @@ def test_every_cut_of_a_tour_of_the_state(design):
     check_every_cut(soc, build_program(TOUR, soc.platform))
 
 
-@pytest.mark.parametrize("name", ["tiny", "five_stage", "standard"])
+def test_every_cut_through_floating_point_and_the_supervisors_timer(design, program):
+    soc = design("virt")
+    text = """
+        li t0, 1 << 13; csrs mstatus, t0; fsrmi 3; li t0, 3
+        fcvt.d.w f31, t0; fcvt.s.w f0, t0; fsqrt.d f1, f31
+        li t0, 3 << 13; csrc mstatus, t0; csrr a0, mstatus  # Off keeps the registers,
+        li t0, 2 << 13; csrs mstatus, t0; csrr a0, mstatus  # and clean stays clean.
+        frcsr a0; fmv.x.d a0, f0; fdiv.d f2, f1, f31; fmv.x.d a0, f2
+        li t0, 1 << 63; csrw menvcfg, t0; li t0, 50000; csrw stimecmp, t0
+        li t0, 1 << 5; csrw mie, t0; csrr a0, mip; wfi; csrr a0, mip; csrr a0, stimecmp
+        li a0, 0; exit"""
+    check_every_cut(soc, program(soc, text))
+
+
+def test_the_viewer_starts_with_the_floating_point_registers(design, program):
+    soc = design("virt")
+    built = program(soc, "li t0, 1 << 13; csrs mstatus, t0; fmv.d.x f3, t0; here: exit")
+    assert record(soc, built, skip="here").registers[32 + 3] == 1 << 13
+
+
+@pytest.mark.parametrize("name", ["tiny", "five_stage", "standard", "virt"])
 def test_random_programs_go_on_in_lock_step(design, name):
     soc = design(name)
     program = assemble(generate(soc, 1, lines=400).text(), soc.platform)

@@ -1,11 +1,25 @@
 """The halted hardware, as a `hand_over` method reaches it."""
 
+from typing import Protocol
+
 from coosca.errors import CooscaError
 from coosca.isa import Instruction, floating, syntax
 from coosca.simulate.machine import FIRST_FLOAT, Machine
-from coosca.system import Device
+from coosca.system import Device, SoC
 
 MOST_BUSY_CYCLES = 4_000_000
+
+
+class Bus(Protocol):
+    """Loads and stores that the core makes for us, at physical addresses."""
+
+    soc: SoC
+
+    def read_memory(self, address: int, count: int) -> bytes | None: ...
+
+    def write_memory(self, address: int, data: bytes) -> bool: ...
+
+    def wait_for_devices(self, most_cycles: int) -> bool: ...
 
 
 def require(done: object, what: str) -> None:
@@ -19,7 +33,7 @@ def require(done: object, what: str) -> None:
 class DevicePort:
     """The registers of one device. Sizes are in bytes."""
 
-    def __init__(self, machine: Machine, device: Device) -> None:
+    def __init__(self, machine: Bus, device: Device) -> None:
         self._machine, self._device = machine, device
 
     def read(self, offset: int, size: int) -> int:
@@ -34,7 +48,7 @@ class DevicePort:
 
     def wait(self) -> None:
         """Lets cycles pass until no device is `busy`."""
-        if not self._machine.call.wait_for_devices(MOST_BUSY_CYCLES):
+        if not self._machine.wait_for_devices(MOST_BUSY_CYCLES):
             raise CooscaError(
                 f"The device {self._device.name} is still busy after {MOST_BUSY_CYCLES:,} cycles "
                 "of the hand-over. Give its model a `hand_over` method that does not wait for it."
