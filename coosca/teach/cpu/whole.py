@@ -31,7 +31,14 @@ from coosca.teach.work import Work
 from coosca.tools import require_tool
 
 _MOST_CYCLES = 3_000_000
-_SYNTHESIS = "read_rtlil core.il; synth_ecp5 -top top -nowidelut -nobram -noabc9"
+# ABC's own script takes as long as all the rest, and saves two LUTs in a hundred.
+_SYNTHESIS = """
+read_rtlil core.il
+scratchpad -set abc9.script +&sweep;&dc2;&dch;&if,-W,300
+scratchpad -set abc9.verify false
+synth_ecp5 -top top -nowidelut -nobram -run :check
+tee -o cells.json stat -json
+"""
 
 
 def check_in_computer(work: Work, kind: Kind) -> None:
@@ -91,8 +98,7 @@ def _simulate(kind: Kind, make_core: Any, programs: Mapping[str, Program]) -> di
 def _count_cells(netlist: Netlist) -> dict[str, int]:
     folder = Path(mkdtemp())
     (folder / "core.il").write_text(to_rtlil(between_pins(Rebuilt(netlist))))
-    require_tool("yosys").run("-q", "-p", f"{_SYNTHESIS}; tee -o cells.json stat -json", cwd=folder)
-    cells: dict[str, int] = json.loads((folder / "cells.json").read_bytes())["design"][
-        "num_cells_by_type"
-    ]
-    return cells
+    (folder / "area.ys").write_text(_SYNTHESIS)
+    require_tool("yosys").run("-q", "area.ys", cwd=folder)
+    totals = json.loads((folder / "cells.json").read_bytes())["modules"]["\\top"]
+    return dict(totals["num_cells_by_type"])
