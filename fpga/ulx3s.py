@@ -7,5 +7,10 @@ from coosca.synthesize import Board, Sdram
 
 def board() -> Board:
     return Board(
-        ULX3S_85F_Platform, Sdram(), clock_hz=40_000_000, design="standard", programmer="ulx3s"
+        ULX3S_85F_Platform,
+        Sdram(),
+        clock_hz=40_000_000,
+        design="standard",
+        programmer="ulx3s",
+        jtag_cable="interface/ft232r/radiona_ulx3s.cfg",
     )

@@ -22,6 +22,7 @@ def design(
     ram_size: int = 128 << 20,
     memory_latency: int = 20,
     xlen: int = 64,
+    jtag: bool = False,
 ) -> SoC:
     """Sv39 is paging for 64 bits, so unless `sv39` is set, only a core of 64 bits has it."""
 
@@ -72,6 +73,8 @@ def design(
         bricks += [c.Pmp(entries=pmp_entries)]
     if bitmanip:
         bricks += [c.Zba(), c.Zbb(), c.Zbs()]
+    if jtag:
+        bricks += c.jtag_debugging()
 
     core = c.Core(
         xlen=xlen,

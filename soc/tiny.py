@@ -8,7 +8,7 @@ class ExecuteAndWrite(c.Execute, c.MemoryAccess, c.Writeback):
     """One stage does all the work, so few registers stand between stages."""
 
 
-def design(xlen: int = 32, counters: bool = True) -> SoC:
+def design(xlen: int = 32, counters: bool = True, jtag: bool = False) -> SoC:
     core = c.Core(
         xlen=xlen,
         stages=[c.Fetch(), c.Decode(), ExecuteAndWrite()],
@@ -32,6 +32,7 @@ def design(xlen: int = 32, counters: bool = True) -> SoC:
             c.CsrFile(slow=True),
             c.MachineMode(),
             *([c.Counters()] if counters else []),
+            *(c.jtag_debugging(triggers=2) if jtag else []),
         ],
     )
     return SoC(core, devices=[Ram(), Uart(), Clint(), Finisher()])

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,9 @@ from amaranth import Module
 
 from coosca.boards.corrections import correct
 from coosca.boards.families import Family, family_of
+from coosca.boards.hardware.jtag import fit_jtag
 from coosca.boards.hardware.memories import BoardMemory
+from coosca.boards.hardware.reset import distributed
 from coosca.boards.loader.boot_code import boot_code
 from coosca.boards.loader.frames import can_make
 from coosca.errors import CooscaError
@@ -56,11 +58,14 @@ class Board:
 
     By default it is the platform's own reset or power button, if it has one.
     """
+    jtag_cable: str | None = None
+    """OpenOCD's file for the board's own cable, if that reaches the design's JTAG port."""
 
     def make_platform(self) -> Any:
         """A fresh Amaranth platform, none of whose pins has been requested yet."""
         platform = self.platform()
         correct(platform)
+        platform.distribute_reset = partial(distributed, platform=platform)
         return platform
 
     @cached_property
@@ -90,7 +95,7 @@ class Board:
                 f"A clock of {self.clock_hz / 1e6:g} MHz cannot make the console's {BAUD} baud "
                 "closely enough. Choose a clock of 2 MHz or more."
             )
-        soc = soc or load_design(self.design)
+        soc = fit_jtag(soc or load_design(self.design), self.platform())
         counts = [min(max(len(self.numbers_of(name)), 1), 32) for name in ("led", "button")]
         for device in (Uart(), Finisher(), Gpio(*counts)):
             own = next((other for other in soc.devices if other.name == device.name), None)

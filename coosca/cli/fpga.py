@@ -12,13 +12,14 @@ from coosca.cli import options
 from coosca.cli.compile import add_compiler_options, program_from
 from coosca.cli.run import say_why_it_ended
 from coosca.errors import CooscaError
+from coosca.export.openocd import OPENOCD_CONFIG, has_jtag, openocd_config
 from coosca.simulate.console import Console
 from coosca.software import firmware_for
 from coosca.software.linux import linux_boot
 from coosca.synthesize import Board, Image, Report, SimulatedBoard
 from coosca.synthesize.netlist_model import netlist_model
 from coosca.system import SoC
-from coosca.tools import say
+from coosca.tools import say, write_atomically
 
 _END_OF_INPUT = b"\x04"
 _RUN_NEEDS_LINUX = "--run gives a shell command, so the program must be linux."
@@ -112,6 +113,10 @@ def _build(arguments: Namespace, board: Board, soc: SoC) -> int:
     folder = arguments.output or Path("build", board.name)
     parts = not arguments.no_parts
     report = synthesize.build_for_board(board, soc, folder, seed=arguments.seed, parts=parts)
+    if has_jtag(soc) and not report.failure:
+        config = openocd_config(soc, cable=board.jtag_cable)
+        write_atomically(folder / "openocd.cfg", config, OPENOCD_CONFIG)
+        say(f"Wrote {folder / 'openocd.cfg'}")
     return _show(arguments, report)
 
 

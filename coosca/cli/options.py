@@ -190,3 +190,4 @@ def add_simulation(parser: ArgumentParser) -> None:
     add("--profile", action="store_true", help="tell where the cycles went")
     add("--bus-delays", type=whole_number, metavar="SEED", help="delay the RAM at random")
     add("--gdb", type=port, metavar="PORT", help="wait for GDB on this port of 127.0.0.1")
+    add("--jtag", type=port, metavar="PORT", help="wait for OpenOCD on this port of 127.0.0.1")

@@ -60,6 +60,7 @@ def _settings(arguments: Namespace) -> dict[str, Any]:
         "trace": arguments.trace,
         "profile": arguments.profile,
         "gdb": arguments.gdb,
+        "jtag": arguments.jtag,
         "bus_delay_seed": arguments.bus_delays,
         "input": None,
         "echo": True,

@@ -12,6 +12,7 @@ from coosca.cli.compile import add_compiler_options, program_for, program_from
 from coosca.cli.exporting import CORE_OPTIONS, add_core_options, core_from, map_from
 from coosca.errors import CooscaError
 from coosca.export import ExportedVerilog, soc_verilog, with_export_ram
+from coosca.export.openocd import openocd_files
 from coosca.export.page import GENERATED
 from coosca.export.standalone import DEFAULT_RAM, SOC_MODULE
 from coosca.integration import companion_files
@@ -52,6 +53,7 @@ def main(arguments: Namespace) -> int:
     exported, files = (_core if arguments.top == "core" else _soc)(
         arguments, options.load_soc(arguments)
     )
+    files = {**files, **openocd_files(exported.soc, f"{output.stem}.openocd.cfg")}
     if output.name in files:
         raise CooscaError(
             f"Another file of the export is called {output.name}. End the name in .v."

@@ -4,6 +4,12 @@ from coosca.core import fields
 from coosca.core.banks import Bank
 from coosca.core.brick import Brick
 from coosca.core.core import Core
+from coosca.core.debug.ecp5 import Ecp5Jtag
+from coosca.core.debug.jtag import Jtag
+from coosca.core.debug.mode import DebugMode
+from coosca.core.debug.module import DebugModule
+from coosca.core.debug.parts import jtag_debugging
+from coosca.core.debug.triggers import Triggers
 from coosca.core.decode.compressed import Compressed
 from coosca.core.decode.decoder import Decoder
 from coosca.core.decode.forwarding import Forwarding, LeanForwarding
@@ -83,6 +89,8 @@ __all__ = [
     "CsrFile",
     "DataCache",
     "DataPort",
+    "DebugMode",
+    "DebugModule",
     "Decode",
     "Decoder",
     "DirectData",
@@ -90,6 +98,7 @@ __all__ = [
     "DirectionPredictor",
     "Divider",
     "EarlyOutDivider",
+    "Ecp5Jtag",
     "Execute",
     "Fences",
     "Fetch",
@@ -105,6 +114,7 @@ __all__ = [
     "Halting",
     "HazardPolicy",
     "InstructionCache",
+    "Jtag",
     "LeanForwarding",
     "LoadStore",
     "MachineMode",
@@ -136,6 +146,7 @@ __all__ = [
     "SupervisorMode",
     "SupervisorTimer",
     "Sv39",
+    "Triggers",
     "TwoBitCounters",
     "Unit",
     "UnitBench",
@@ -147,4 +158,5 @@ __all__ = [
     "Zbs",
     "fields",
     "floating_point",
+    "jtag_debugging",
 ]

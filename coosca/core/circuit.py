@@ -9,9 +9,12 @@ from amaranth.lib.wiring import In, Out
 
 from coosca.bus.signature import Bus
 from coosca.core.brick import Brick
+from coosca.core.debug.mode import DebugMode
+from coosca.core.debug.module import DebugModule
 from coosca.core.fetch.port import FetchPort
 from coosca.core.fields import PC
 from coosca.core.halting import Halting, HostPort
+from coosca.core.probes.debugger import DebuggerProbe
 from coosca.core.probes.host_access import HostAccess
 from coosca.core.probes.retirement import TAG, Retirement
 from coosca.core.ranks import RANKS_CLASH
@@ -78,9 +81,9 @@ class CoreCircuit(wiring.Component):
     """
 
     def __init__(self, core: "Core", *, simulation: bool) -> None:
-        self._module = m = build_bricks(
-            core, [*core.bricks, *(_probes(core) if simulation else [])]
-        )
+        probes = _probes(core) if simulation else []
+        self._module = m = build_bricks(core, [*core.bricks, *probes])
+        self.debugger = next((it.seen for it in probes if isinstance(it, DebuggerProbe)), None)
         self.brick_pins = {b.name: b.pins for b in core.all(Brick) if b.pins.signature.members}
         self.fetch_straddles = core[FetchPort].straddles
         self.block_stages = sum(stage.index for stage in core.stages if stage.is_fed)
@@ -101,6 +104,10 @@ class CoreCircuit(wiring.Component):
         for name in pins:
             setattr(self, name, getattr(core.pins, name))
         m.d.comb += [getattr(self, name).eq(value) for name, value in watched.items()]
+        self.joined_reset: Value | None = None
+        """With a debug module, the reset of the devices, which the debugger can raise too."""
+        if debug_module := core.find(DebugModule):
+            self._module = debug_module.enclose(self, m)
 
     def elaborate(self, platform: Any) -> Module:
         return self._module
@@ -120,5 +127,6 @@ class CoreCircuit(wiring.Component):
 
 def _probes(core: "Core") -> list[Brick]:
     halting, retirement = core.find(Halting) or Halting(), Retirement()
-    probes = [HostAccess(halting, retirement), retirement]
+    shared = DebuggerProbe(retirement) if core.find(DebugMode) else None
+    probes = [HostAccess(shared or halting, retirement), retirement, *([shared] if shared else [])]
     return probes if halting in core.bricks else [*probes, halting]

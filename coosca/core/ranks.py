@@ -29,7 +29,8 @@ class TrapRank(IntEnum):
     """The order of the privileged specification's table of exception priority."""
 
     MACHINE_INTERRUPT = -3
-    SUPERVISOR_INTERRUPT = -1
+    SUPERVISOR_INTERRUPT = -2
+    TRIGGER = -1
     FETCH = 0
     ILLEGAL = 1
     OTHER = 2

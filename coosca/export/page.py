@@ -29,6 +29,11 @@ _MEANINGS = {
     "uart_tx": "Serial output.",
     "exit_valid": "The program wrote to the finisher. The UART may still be sending.",
     "exit_code": "Its exit status.",
+    "jtag_tck": "JTAG clock. It is sampled with `clk`, and may have a tenth of its rate at most.",
+    "jtag_tms": "JTAG mode select.",
+    "jtag_tdi": "JTAG data in.",
+    "jtag_tdo": "JTAG data out.",
+    "debug_module_system_reset": "The debugger resets the core. Never join it to `rst`.",
 }
 
 

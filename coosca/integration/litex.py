@@ -8,6 +8,7 @@ from coosca.bus.signature import lane_bits
 from coosca.core.memory.flush import FLUSH_DATA_CACHE
 from coosca.errors import CooscaError
 from coosca.export import memory_map
+from coosca.export.openocd import openocd_files
 from coosca.export.standalone import export_core
 from coosca.integration.text import from_template, marked
 from coosca.isa import Hart
@@ -67,6 +68,7 @@ def litex_files(soc: SoC, name: str) -> dict[str, str]:
         "__init__.py": marked(".py", f"from .core import {class_name}\n"),
         "coosca/custom.h": marked(".h", c_header(own)),
         "coosca/custom.inc": marked(".inc", assembly_prelude(own)),
+        **openocd_files(top.soc, "openocd.cfg"),
     }
 
 

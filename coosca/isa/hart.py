@@ -40,6 +40,9 @@ class Hart:
     """The events that users' bricks name as they declare themselves."""
     choices: "Choices | None" = None
     """How a `ForeignCore` settles what the specification leaves open. None is coosca's way."""
+    triggers: int = 0
+    """How many hardware breakpoints and watchpoints it has."""
+    has_debug_mode: bool = False
 
     @property
     def allows_misaligned(self) -> bool:

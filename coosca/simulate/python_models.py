@@ -67,6 +67,7 @@ class PythonModels:
             api.add_extension(config, extension.encode())
         if hart.allows_misaligned:
             api.allow_misaligned(config)
+        api.add_triggers(config, hart.triggers, hart.has_debug_mode)
         for _, number in hart.custom_csrs:
             api.add_csr(config, number)
         for each in hart.custom_instructions:

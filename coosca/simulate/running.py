@@ -54,6 +54,7 @@ def run(
     trace: File | None = None,
     profile: bool = False,
     gdb: int | None = None,
+    jtag: int | None = None,
     bus_delay_seed: int | None = None,
     on_retirements: Callable[[bytes], object] | None = None,
     model: Model | None = None,
@@ -69,6 +70,10 @@ def run(
     if skip is not None and simulator == "reference":
         raise CooscaError("--skip goes from the reference to the hardware. Use --sim verilator.")
     check_disk(soc, disk, write=write_disk)
+    if jtag is not None:
+        from coosca.simulate.jtag import check_jtag, serve_jtag
+
+        check_jtag(soc, simulator=simulator, gdb=gdb)
     program = as_program(program, soc) if program is not None else None
     goal = None if skip is None else find_goal(skip, program)
     bounds = _signature_bounds(signature, program)
@@ -116,6 +121,8 @@ def run(
                 from coosca.simulate.gdb import serve_gdb
 
                 serve_gdb(session, gdb)
+            if jtag is not None:
+                serve_jtag(session, jtag)
             while not session.ending:
                 session.advance()
 

@@ -24,7 +24,6 @@ _NEEDS_EXTENSION = {"fence_i": "zifencei", "rvc": "zifencei", "zicntr": "zicntr"
 _NEEDS_PAGING = ("dirty", "icache-alias")
 _NEEDS_OPTION = {
     "ma_data": "needs misaligned accesses in hardware, which are optional; they trap here",
-    "breakpoint": "needs debug triggers, which are optional",
 }
 _OR_NAN = "".join(
     f".macro .{name}_or_nan value\n.ifc \\value, q{nan}\n{bits} \\value\n.else\n"
@@ -127,6 +126,8 @@ def _why_not(kind: str, case: str, hart: Hart) -> str | None:
             return "needs misa to tell the core's width"
         if not choices.illegal_instructions_trap and case in ("illegal", "shamt", "csr"):
             return "needs illegal instructions to trap"
+    if case == "breakpoint" and not hart.triggers:
+        return "needs debug triggers, which are optional"
     return _NEEDS_OPTION.get(case)
 
 

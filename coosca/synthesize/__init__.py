@@ -2,6 +2,7 @@
 
 from coosca.boards.board import Board, load_board
 from coosca.boards.flashing import flash
+from coosca.boards.hardware.jtag import jtag_resource
 from coosca.boards.hardware.memories import Ice40Spram, OnChipRam, Sdram, ZynqDdr
 from coosca.boards.hardware.sdram import SdramChip
 from coosca.boards.loader.frames import Image
@@ -23,6 +24,7 @@ __all__ = [
     "ZynqDdr",
     "build_for_board",
     "flash",
+    "jtag_resource",
     "load_board",
     "load_program",
     "measure_core",

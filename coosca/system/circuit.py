@@ -67,11 +67,11 @@ class SoCCircuit(Elaboratable):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        add_domains(m, self.clocks)
+        resettable = add_domains(m, self.clocks, getattr(self.core, "joined_reset", None))
         m.submodules.core = self.core
         for device in self.devices:
-            m.submodules[device.name] = device.module()
-        m.submodules.interconnect = self.interconnect
+            m.submodules[device.name] = resettable(device.module())
+        m.submodules.interconnect = resettable(self.interconnect)
 
         # An interrupt controller's `connect` comes later, so its assignment wins over this one.
         any_interrupt = Signal()

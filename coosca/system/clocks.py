@@ -1,9 +1,10 @@
 """The clocks that devices ask for, beside the SoC's own."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
-from amaranth import ClockDomain, Module, ResetSignal, Signal
+from amaranth import ClockDomain, ClockSignal, DomainRenamer, Module, ResetSignal, Signal, Value
 from amaranth.lib.cdc import ResetSynchronizer
 
 from coosca.errors import DesignError
@@ -48,9 +49,19 @@ def _check(who: str, name: object, hz: object) -> None:
         )
 
 
-def add_domains(m: Module, clocks: Mapping[str, Signal]) -> None:
-    """A domain on each clock. It is in reset with `sync`, and for two of its own edges after."""
+def add_domains(
+    m: Module, clocks: Mapping[str, Signal], joined_reset: Value | None = None
+) -> Callable[[Any], Any]:
+    """A domain on each clock. It is in reset with `sync`, and for two of its own edges after.
+
+    Gives a function for the parts in `sync` that take `joined_reset` in place of its reset.
+    """
+    reset = ResetSignal() if joined_reset is None else joined_reset
+    if joined_reset is not None:
+        m.domains.debugged = debugged = ClockDomain("debugged", local=True)
+        m.d.comb += [debugged.clk.eq(ClockSignal()), debugged.rst.eq(reset)]
     for name, clock in clocks.items():
         m.domains += (domain := ClockDomain(name))
         m.d.comb += domain.clk.eq(clock)
-        m.submodules[f"{name}_reset_synchronizer"] = ResetSynchronizer(ResetSignal(), domain=name)
+        m.submodules[f"{name}_reset_synchronizer"] = ResetSynchronizer(reset, domain=name)
+    return (lambda part: part) if joined_reset is None else DomainRenamer("debugged")

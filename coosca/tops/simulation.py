@@ -11,6 +11,7 @@ from coosca.system.devices.clint import SKIP_BITS
 from coosca.tops.clocks import add_clocks
 from coosca.tops.disk import expose_coherent_dma, serve_disk
 from coosca.tops.harness_ram import serve_rams
+from coosca.tops.jtag import expose_jtag
 
 
 class SimulationTop(Elaboratable):
@@ -28,6 +29,7 @@ class SimulationTop(Elaboratable):
         m.submodules.soc = self.circuit
         add_clocks(m, self.circuit, self.ports, self._registered_input(m, "rst", 1))
         self._expose_core(m)
+        expose_jtag(m, self.circuit.core, self.ports)
         serve_rams(m, self.circuit, self.ports, self._registered_input(m, "bus_delays", 8))
         serve_disk(m, self.circuit, self.ports)
         expose_coherent_dma(m, self.circuit, self.ports)

@@ -59,6 +59,10 @@ API void coosca_describe_memory(Config* config, unsigned pmp_grain, bool coheren
 }
 API void coosca_delete_config(Config* config) { delete config; }
 API void coosca_add_extension(Config* config, const char* name) { config->extensions.push_back(name); }
+API void coosca_add_triggers(Config* config, unsigned count, bool has_debug_mode) {
+    config->triggers = count;
+    config->has_debug_mode = has_debug_mode;
+}
 API void coosca_add_csr(Config* config, unsigned number) { config->custom_csrs.push_back(number); }
 API void coosca_add_lone_instruction(Config* config, uint32_t word) {
     config->lone_instructions.push_back(word);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "../reference/float_decode.h"
+#include "jtag_link.h"
 
 namespace harness {
 namespace {
@@ -75,6 +76,7 @@ void Hardware::reset() {
 void Hardware::tick() {
     model->tick(pins);
     pins.skip_ticks = 0;
+    if (jtag) jtag->after_tick();
     if (bus_delays) pins.bus_delays = (*bus_delays)() & 0xff;
     serve_ram();
     if (pins.disk_valid) storage.serve(pins, xlen / 8);
@@ -83,7 +85,7 @@ void Hardware::tick() {
                                        pins.dma_mask, pins.dma_after);
     serve_console();
     if (finished()) return;  // The core runs on only so that the host can read its memory.
-    if (!pins.host_halted) count_cycle();
+    if (!pins.host_halted && !(jtag && jtag->holds_core())) count_cycle();
     if (pins.paired_valid && pins.paired_ahead) retire_paired();
     if (pins.retire_valid && stop != Stop::mismatch) retire();
     if (pins.paired_valid && !pins.paired_ahead && stop != Stop::mismatch) retire_paired();

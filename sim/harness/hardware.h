@@ -15,6 +15,7 @@
 
 namespace harness {
 
+class JtagLink;
 class ReferenceMachine;
 
 // One cycle of the pipeline, for the viewer and for reports.
@@ -70,6 +71,7 @@ public:
     bool reserve(uint64_t address);
 
     std::optional<LockStep> lock_step;
+    std::shared_ptr<JtagLink> jtag;
     EventCounts event_counts;
     std::optional<Blame> blame;
     Retirement actual;       // the last thing that the core reported
@@ -77,6 +79,7 @@ public:
     std::vector<Snapshot> snapshots;
 
 protected:  // ForeignHardware builds on these.
+    friend class JtagLink;
     static constexpr uint64_t STUCK_CYCLES = 1'000'000;
     static constexpr uint64_t NOWHERE = ~uint64_t{0} - 8;
 

@@ -51,6 +51,16 @@ struct HostAnswer {
     bool done = false, failed = false;
 };
 
+// A JTAG port, and what the debugger does through it (coosca/core/probes/debugger.py).
+struct JtagPins {
+    bool tck = false, tms = true, tdi = false, hand_over = false;
+
+    bool tdo = false, halted = false, busy = false, resetting = false, has_run = false;
+    uint8_t cause = 0;
+    uint64_t pc = 0;
+    reference::Retirement ran;  // with `has_run`
+};
+
 // A bit or a word for each stage, the first stage first, and then for each second lane.
 struct Stages {
     uint32_t valid = 0, leaving = 0, flushed = 0;
@@ -68,6 +78,7 @@ public:
     virtual Watch read_watch() const = 0;
     virtual void drive_host(const HostRequest& request) = 0;
     virtual HostAnswer read_host() const = 0;
+    virtual void exchange_jtag(JtagPins& pins) = 0;  // sets the inputs, and reads the outputs
 
     // These do nothing unless the model was built for waves.
     virtual bool open_wave(const char* path) = 0;

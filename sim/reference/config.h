@@ -55,6 +55,8 @@ struct Config {
     bool allows_misaligned = false;  // loads and stores in RAM, without paging
     bool traps_end_reservation = true;
     unsigned event_counters = 0;
+    unsigned triggers = 0;
+    bool has_debug_mode = false;
     std::vector<CustomInstruction> custom_instructions;
     std::vector<unsigned> custom_csrs;
 

@@ -28,6 +28,7 @@ Privileged::Privileged(const Config& config, const Progress& progress)
       float_bits(float_width(config)),
       some_dirty(uint64_t{1} << (config.xlen - 1)),
       pmp(config.pmp_entries, config.pmp_grain),
+      triggers(config),
       config(config),
       progress(progress),
       has_counters(config.has("zicntr")),
@@ -101,6 +102,7 @@ std::optional<uint64_t> Privileged::read(unsigned number) const {
         return only_if(float_bits, number == csr::fflags ? fflags
                                    : number == csr::frm  ? frm
                                                          : frm << 5 | fflags);
+    if (Triggers::has_number(number)) return triggers.read(number);
     if (number >= csr::mvendorid && number <= csr::mconfigptr) return 0;
     if (is_event_selector(number)) return only_if(has_counters, event_selectors[number & 31]);
     if (is_counter(number, csr::mcycle) || is_counter(number, csr::cycle))
@@ -180,6 +182,8 @@ void Privileged::write(unsigned number, uint64_t value, unsigned retiring) {
     } else if (is_float(number)) {
         write_float_csr(number, value);
         if (retiring) make_float_dirty();  // not for a debugger
+    } else if (Triggers::has_number(number)) {
+        triggers.write(number, value, !retiring);
     } else if (is_event_selector(number)) {
         if (is_event_counter(number & 31)) event_selectors[number & 31] = value;
     } else if (is_counter(number, csr::mcycle)) {

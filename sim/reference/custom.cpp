@@ -30,7 +30,10 @@ uint64_t Hart::run_custom(const Decoded& instruction) {
 
 bool Hart::access_for_model(uint64_t address, unsigned size, bool write, uint64_t& value) {
     address &= config.xlen_mask();
-    if (write) store(address, size, value);
+    const unsigned kind = write ? Triggers::STORE : Triggers::LOAD;
+    if (privileged.triggers.match(kind, privileged.mode, address, size))
+        raise(cause::breakpoint, address);
+    else if (write) store(address, size, value);
     else value = load(address, size);
     return !record.trap;
 }

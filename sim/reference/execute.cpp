@@ -107,6 +107,10 @@ template <typename X> void Hart::run() {
 }
 
 void Hart::run_until(uint64_t limit) {
+    if (privileged.triggers.armed) {
+        if (take_trigger()) return;
+        limit = 0;
+    }
     step_limit = limit;
     config.xlen == 64 ? run<uint64_t>() : run<uint32_t>();
 }

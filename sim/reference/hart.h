@@ -22,6 +22,10 @@ public:
     bool take_interrupt();
     void write_csr(unsigned number, uint64_t value, unsigned retiring);
 
+    // triggers.cpp: the trigger that stops the next instruction, if one does.
+    std::optional<Triggers::Hit> find_trigger();
+    bool take_trigger();
+
     // custom.cpp: a load or store by a user's model. False if it traps.
     bool access_for_model(uint64_t address, unsigned size, bool write, uint64_t& value);
 

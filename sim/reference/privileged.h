@@ -6,6 +6,7 @@
 
 #include "config.h"
 #include "pmp.h"
+#include "triggers.h"
 
 namespace reference {
 
@@ -79,6 +80,8 @@ public:
     uint64_t software_pending = 0, lines = 0, stimecmp = ~uint64_t{0};
     std::function<uint64_t()> time;
     Pmp pmp;
+    Triggers triggers;
+    bool masks_interrupts = false;  // while a debugger steps
 
 private:
     uint64_t misa() const;

@@ -197,6 +197,8 @@ std::optional<uint64_t> Reference::translate(uint64_t address) const {
     return parts->mmu.peek(address);
 }
 
+Hart& Reference::hart() { return *parts; }
+
 TrapLog Reference::trap_log() const { return parts->trap_log.as_of(instructions()); }
 bool Reference::may_be_interrupted() const {
     const Privileged& privileged = parts->privileged;

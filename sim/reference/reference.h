@@ -89,6 +89,8 @@ public:
     // The physical address that the program's `address` maps to, whatever the page's permissions.
     std::optional<uint64_t> translate(uint64_t address) const;
 
+    Hart& hart();  // for DebugMode
+
     // For saying why a program is stuck.
     TrapLog trap_log() const;
     bool may_be_interrupted() const;  // by the timer or a device, if the program does nothing more

@@ -6,6 +6,7 @@ namespace reference {
 using namespace status;
 
 uint64_t Privileged::enabled_interrupts() const {
+    if (masks_interrupts) return 0;
     const bool to_machine = mode < machine || mstatus & MIE;
     const bool to_supervisor = mode < supervisor || (mode == supervisor && mstatus & SIE);
     return mie & ((to_machine ? ~mideleg : 0) | (to_supervisor ? mideleg : 0));

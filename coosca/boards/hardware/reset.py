@@ -55,7 +55,7 @@ class BoardReset(wiring.Component):
         return m
 
 
-def distributed(m: Module, platform: Any, reset: Value) -> Value:
+def distributed(m: Module, reset: Value, platform: Any) -> Value:
     """On an ECP5, the reset goes over a clock network. It has thousands of flip-flops to reach,
     and on ordinary wires nextpnr's router may never finish with it."""
     if platform is None or family_of(platform) is not ECP5:

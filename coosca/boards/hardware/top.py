@@ -9,6 +9,7 @@ from amaranth.lib.cdc import FFSynchronizer
 
 from coosca.boards.board import Board
 from coosca.boards.hardware.clocks import Clocks
+from coosca.boards.hardware.jtag import connect_jtag
 from coosca.boards.hardware.memories import MemoryState
 from coosca.boards.hardware.pins import Inputs, connect_pins, expose_pins
 from coosca.boards.hardware.reset import BoardReset, distributed
@@ -18,7 +19,7 @@ from coosca.system import SoC
 from coosca.tops.clocks import expose_clocks
 from coosca.tops.serial import Serialiser
 
-_BOARDS_OWN = ("uart", "gpio", "finisher")
+_BOARDS_OWN = ("uart", "gpio", "finisher", "debug_module")
 
 
 class BoardTop(Elaboratable):
@@ -51,17 +52,18 @@ class BoardTop(Elaboratable):
             self.ports.output(m, "retired", (retire.valid & ~retire.trap) + paired.valid)
         else:
             steady = self.clocks.build(m, platform, {"sync": sync.clk, **circuit.clocks})
+            served = connect_jtag(m, platform, circuit)
             if self.board.connect:
                 self.board.connect(m, platform, circuit)
             else:
-                self.open_pins = list(own_pins)
+                self.open_pins = [name for name in own_pins if name != served]
             inputs = connect_pins(m, self.board, platform, serialiser.tx, gpio.output)
         m.d.comb += [serialiser.rx.eq(inputs.uart_rx), gpio.input.eq(inputs.buttons)]
 
         memory = self.board.memory.build(m, circuit, platform, self.ports)
         reset = self._reset(m, sync, steady, memory, inputs)
         m.d.comb += [
-            sync.rst.eq(distributed(m, platform, reset.wanted & reset.taking_effect)),
+            sync.rst.eq(distributed(m, reset.wanted & reset.taking_effect, platform)),
             uart.ring.eq(reset.after_break),
         ]
         return m

@@ -1,6 +1,8 @@
 """Machine mode: traps, interrupts, and the current privilege."""
 
-from amaranth import Cat, Const, Module, Signal
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 
 from coosca.core.fields import HOSTED, TRAPPED, TVAL
 from coosca.core.privileged.csr_file import CsrFile
@@ -26,6 +28,11 @@ class MachineMode(TrapMode):
     interrupt_rank = TrapRank.MACHINE_INTERRUPT
     status_csrs = (CSR.MSTATUS,)
     return_instruction = base.MRET
+
+    def attach(self, core: Any) -> None:
+        super().attach(core)
+        self.other_trap_values: list[tuple[Value, Value]] = []
+        """As they declare themselves, other bricks add when a trap has their value, and which."""
 
     def declare(self) -> None:
         super().declare()
@@ -56,8 +63,11 @@ class MachineMode(TrapMode):
 
     def build(self, m: Module) -> None:
         commit, pins = self.core.commit, self.core.pins
+        tval = trap_value(m, commit)
+        for when, value in self.other_trap_values:
+            tval = Mux(when, value, tval)
         m.d.comb += [
-            commit.provide(TVAL, trap_value(m, commit)),
+            commit.provide(TVAL, tval),
             self._misa.eq(self._misa_value()),
             self.core[CsrFile].privilege.offer(self.mode),
             self.trapping.eq(commit.valid & commit.outgoing(TRAPPED) & ~commit.outgoing(HOSTED)),

@@ -1,6 +1,7 @@
 """What machine and supervisor mode have in common: taking a trap, and returning from it."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 
@@ -18,6 +19,11 @@ class TrapMode(Brick):
     interrupt_rank: TrapRank
     status_csrs: Sequence[int]
     return_instruction: Instruction
+
+    def attach(self, core: Any) -> None:
+        super().attach(core)
+        self.interrupt_masks: list[Value] = []
+        """As they declare themselves, other bricks add wires that hold off its interrupts."""
 
     def declare(self) -> None:
         level, letter = self.level, self.level.name[0].lower()
@@ -86,6 +92,8 @@ class TrapMode(Brick):
         """
         wanted, code = Signal(name="interrupt_wanted"), Signal(5, name="interrupt_code")
         allowed = (mode < self.level) | (mode == self.level) & self.enabled
+        for mask in self.interrupt_masks:
+            allowed &= ~mask
         m.d.sync += wanted.eq(allowed & pending.any())
         for interrupt in reversed(Interrupt):
             with m.If(pending[interrupt]):

@@ -5,13 +5,14 @@ from amaranth.lib.wiring import In
 
 from coosca.core.brick import Brick
 from coosca.core.halting import Halting
+from coosca.core.probes.debugger import DebuggerProbe
 from coosca.core.probes.retirement import Retirement
 
 
 class HostAccess(Brick):
     """Every input goes straight into a register, so it acts a cycle later."""
 
-    def __init__(self, halting: Halting, retirement: Retirement) -> None:
+    def __init__(self, halting: Halting | DebuggerProbe, retirement: Retirement) -> None:
         self.halting, self.retirement = halting, retirement
 
     def build(self, m: Module) -> None:

@@ -24,6 +24,7 @@ SUPERVISOR = Feature("supervisor mode", lambda hart: "s" in hart.modes)
 USER = Feature("user mode", lambda hart: "u" in hart.modes)
 ACCESSED_DIRTY = Feature("the AccessedDirtyUpdate brick", lambda hart: hart.updates_accessed_dirty)
 _PMP = Feature("physical memory protection", lambda hart: hart.pmp_entries > 0)
+_TRIGGERS = Feature("debug triggers", lambda hart: hart.triggers > 0)
 _RV32 = Feature("32-bit registers", lambda hart: hart.xlen == 32)
 _RV64 = Feature("64-bit registers", lambda hart: hart.xlen == 64)
 _USER_TRAPS = Feature("the N extension, which was never ratified", lambda _: False)
@@ -32,7 +33,6 @@ _USER_TRAPS = Feature("the N extension, which was never ratified", lambda _: Fal
 _OTHER_CSRS = {
     **{0x008: ("vstart", "v"), 0xC20: ("vl", "v"), 0xC21: ("vtype", "v"), 0xC22: ("vlenb", "v")},
     **{0x14D: ("stimecmp", "sstc"), 0x15D: ("stimecmph", "sstc"), 0x015: ("seed", "zkr")},
-    **{0x7A0: ("tselect", "sdtrig"), 0x7A1: ("tdata1", "sdtrig"), 0x7A2: ("tdata2", "sdtrig")},
     **{0x747: ("mseccfg", "smepmp"), 0x744: ("mnstatus", "smrnmi"), 0x600: ("hstatus", "h")},
     **{0x30C: ("mstateen0", "smstateen"), 0x307: ("mtvt", "smclic"), 0x680: ("hgatp", "h")},
 }
@@ -91,6 +91,8 @@ def _csr_needs(number: int) -> Iterator[Feature]:
         yield SUPERVISOR
     elif name.startswith(("menvcfg", "mcounteren")):
         yield USER
+    elif CSR.TSELECT <= number <= CSR.TINFO:
+        yield _TRIGGERS
     elif name.startswith("pmp"):
         yield _PMP
     elif any(part in name for part in ("cycle", "time", "instret", "hpm", "inhibit")):

@@ -53,6 +53,7 @@ def _move_hart(reference: Machine, hardware: Machine, hidden: HiddenState) -> No
     # These go before the other CSRs, which may lock them.
     for index in range(hardware.hart.pmp_entries):
         write(FIRST_CSR + CSR.PMPADDR0 + index, hidden.pmp_addresses[index], f"pmpaddr{index}")
+    _move_triggers(reference, hardware)
     _move_csrs(reference, hardware)
     for number in range(1, PC):
         write(number, reference.read_register(number), f"x{number}")
@@ -61,6 +62,19 @@ def _move_hart(reference: Machine, hardware: Machine, hidden: HiddenState) -> No
     write(PC, reference.read_register(PC), "the pc")
     if hidden.is_reserved:
         require(hardware.call.reserve(hidden.reserved_address), "repeat the program's last LR")
+
+
+def _move_triggers(reference: Machine, hardware: Machine) -> None:
+    """Their CSRs show only the one that `tselect` names."""
+    select = FIRST_CSR + CSR.TSELECT
+    selected = reference.read_register(select) or 0
+    for index in range(hardware.hart.triggers):
+        for machine in (reference, hardware):
+            machine.write_register(select, index)
+        for number in (FIRST_CSR + CSR.TDATA2, FIRST_CSR + CSR.TDATA1):
+            value = reference.read_register(number) or 0
+            require(hardware.write_register(number, value), f"set trigger {index}")
+    reference.write_register(select, selected)
 
 
 def _move_csrs(reference: Machine, hardware: Machine) -> None:

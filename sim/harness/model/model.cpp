@@ -7,6 +7,7 @@
 
 #include "Vcoosca_sim.h"
 #include "device_clocks.h"
+#include "jtag_ports.h"
 #include "prelude.h"
 
 namespace harness {
@@ -158,6 +159,8 @@ public:
     HostAnswer read_host() const override {
         return {top.host_pc, top.host_result, top.host_done != 0, top.host_failed != 0};
     }
+
+    void exchange_jtag(JtagPins& pins) override { JtagPorts<Vcoosca_sim>::exchange(top, pins); }
 
 #if VM_TRACE
     bool open_wave(const char* path) override {
