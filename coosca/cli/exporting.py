@@ -74,6 +74,11 @@ def map_from(arguments: Namespace, soc: SoC) -> MemoryMap:
 
 def core_from(arguments: Namespace, layout: MemoryMap, *, asic: bool) -> ExportedVerilog:
     name = CORE_MODULE if arguments.name is None else arguments.name
-    bus, boot_rom = arguments.bus or "axi4", bool(arguments.boot_rom)
     with working("Elaborating"):
-        return core_verilog(layout, name=name, bus=bus, boot_rom=boot_rom, asic=asic)
+        return core_verilog(
+            layout,
+            name=name,
+            bus=arguments.bus or "axi4",
+            boot_rom=bool(arguments.boot_rom),
+            asic=asic,
+        )

@@ -84,7 +84,9 @@ def _facts(soc: SoC) -> dict[str, Any]:
 
 def _events(soc: SoC) -> dict[str, int]:
     """The number that each event has in mhpmevent, if the core has counters for them."""
-    events = soc.core.pipeline.events if soc.core.hart.event_counters else []
+    if not soc.core.hart.event_counters:
+        return {}
+    events = soc.core.of_bricks("Counting events").pipeline.events
     numbers = {event.name: event_number(event.name) for event in events}
     return dict(sorted(numbers.items(), key=lambda item: item[1]))
 

@@ -67,8 +67,8 @@ def main(arguments: Namespace) -> int:
     if exported.is_system_verilog and output.suffix != ".sv":
         say("It holds SystemVerilog from the design's sources, so have your tools read it as that.")
     result = {"verilog": str(output), "top": exported.module, "files": list(map(str, written))}
-    result |= {"ports": [asdict(port) for port in exported.ports.values()], **_chip(exported)}
-    options.write_json(arguments, result)
+    ports = [asdict(port) for port in exported.ports.values()]
+    options.write_json(arguments, {**result, "ports": ports, **_chip(exported)})
     return 0
 
 

@@ -54,8 +54,10 @@ class BaseCore(ABC):
     def without(self, *kinds: type["Brick"]) -> "Core":
         return self.of_bricks("without").without(*kinds)
 
-    def with_stages(self, *stages: "Stage", commit: type["Stage"] | None = None) -> "Core":
-        return self.of_bricks("with_stages").with_stages(*stages, commit=commit)
+    def with_stages(
+        self, *stages: "Stage", commit: type["Stage"] | None = None, bricks: Sequence["Brick"] = ()
+    ) -> "Core":
+        return self.of_bricks("with_stages").with_stages(*stages, commit=commit, bricks=bricks)
 
     def __getitem__(self, kind: type[SomeBrick]) -> SomeBrick:
         return self.of_bricks(f"core[{kind.__name__}]")[kind]

@@ -142,7 +142,7 @@ class Mirror:
     def _with_retries(
         self, name: str, most_bytes: int, fetch: Callable[[Iterator[bytes]], Fetched]
     ) -> Fetched:
-        pauses, headers = iter(_PAUSES), {}
+        pauses, headers = iter(_PAUSES), dict[str, str]()
         while True:
             url = f"{self.url}/{quote(name)}"
             try:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from coosca.bus.region import Region
 from coosca.system.devices.uart import BAUD
 
 if TYPE_CHECKING:
@@ -72,6 +73,7 @@ def _ports(exported: "ExportedVerilog") -> Iterator[str]:
 def _memory_map(exported: "ExportedVerilog") -> Iterator[str]:
     yield from _table("Memory map", "name", "first", "last", "kind", "interrupt")
     layout = exported.memory_map
+    rows: list[tuple[Region, str, int | None]]
     rows = [(region, "uncached", None) for region in layout.uncached]
     for device in layout.devices:
         kind = "RAM" if device.region.memory else "device" if device.region.writable else "ROM"

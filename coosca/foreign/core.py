@@ -62,7 +62,8 @@ class ForeignCore(BaseCore):
         self._place = Place(caller.f_code.co_filename, caller.f_lineno)
         self.name = module if isinstance(module, str) else getattr(module, "__name__", "the core")
         self.starts_at, self.choices = reset_address, choices or Choices()
-        self.rvfi, self.interrupts, self.tie = (dict(x or {}) for x in (rvfi, interrupts, tie))
+        self.rvfi, self.interrupts = dict(rvfi or {}), dict(interrupts or {})
+        self.tie = dict(tie or {})
         with self._at_its_line():
             self.xlen, extensions = read_isa(isa)
             beside = Path(self._place.file).parent

@@ -17,6 +17,7 @@ FORMAL_MACROS = (
 
 def macros_for(sources: Sequence[Source], defines: Defines, xlen: int) -> tuple[Source, ...]:
     """What must be read before `sources`, if anything must."""
+    values: dict[str, object]
     values = dict(defines) if isinstance(defines, Mapping) else dict.fromkeys(defines, "")
     for name in values:
         if not re.fullmatch(r"[A-Za-z_]\w*", name):

@@ -53,6 +53,7 @@ class Meter(Device):
 class MeterModel:
     status: Callable[[], Any]
     """The simulator's counts. It sets this."""
+    interrupt = False
 
     def read(self, offset: int, size: int) -> int:
         status = self.status()

@@ -90,7 +90,7 @@ class Accelerator(Device):
         return {**shape, **sizes, "cache_line": self.cache_line, **commands.c_constants()}
 
     def fitted_to(self, soc: SoC) -> Self:
-        self._check_core(soc.core)
+        self._check_core(soc.core.of_bricks("The accelerator"))
         return super().fitted_to(soc)
 
     def model(self) -> DeviceModel:

@@ -74,7 +74,7 @@ def diagram(soc: SoC) -> str:
 def _bricks(soc: SoC, column: float) -> tuple[list[str], int]:
     """Each goes in the highest row that is free. A dot marks each stage that it uses."""
     used = stages_of_bricks(soc)
-    fallback = [soc.core.commit.index]
+    fallback = [soc.core.of_bricks("A block diagram").commit.index]
     placed = [(used[brick.name] or fallback, type(brick).__name__) for brick in soc.core.bricks]
     rows: list[set[int]] = []
     shapes = []

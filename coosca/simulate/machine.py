@@ -31,7 +31,8 @@ class Machine:
 
     def __init__(self, soc: SoC, model: Model | None, *, check: bool, skips: bool = False) -> None:
         self.soc, self.hart, self.check = soc, soc.platform.hart, check
-        self.model, self._later_model = (None, model) if skips else (model, None)
+        self.model: Model | None = None if skips else model
+        self._later_model: Model | None = model if skips else None
         journal = Journal(lambda: self.status.instructions) if skips else None
         self.models = PythonModels(soc, alone=self.model is None, check=check, journal=journal)
         weakref.finalize(self.models, native.harness().delete_config, self.models.config)

@@ -44,8 +44,11 @@ class CustomCall(Structure):
     """What a user's model is given, and what it fills in (sim/reference/config.h)."""
 
     _fields_ = [
-        *(("hart", c_void_p), ("operands", u64 * 3), *_members(u64, "result new_rs1")),
-        *(("float_operands", u64 * 3), *_members(u64, "float_result new_frs1")),
+        ("hart", c_void_p),
+        ("operands", u64 * 3),
+        *_members(u64, "result new_rs1"),
+        ("float_operands", u64 * 3),
+        *_members(u64, "float_result new_frs1"),
     ]
 
 

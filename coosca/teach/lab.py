@@ -205,7 +205,8 @@ def start_lab(lab: Lab, folder: Path, language: str | None = None) -> dict[str, 
         if earlier.keys() & lab.forms_of(name):
             sources.pop(wanted, None)
         elif wanted not in sources:
-            earlier |= from_any_lab(folder, lab.forms_of(name)) or {wanted: None}
+            found = from_any_lab(folder, lab.forms_of(name))
+            earlier |= found or dict.fromkeys([wanted])
     sources = {name: path for name, path in earlier.items() if path} | sources
     if taken := [name for name in [*sources, KEPT] if os.path.lexists(folder / name)]:
         raise CooscaError(

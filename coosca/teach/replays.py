@@ -44,8 +44,9 @@ class _Wave(_Replay):
         self.writer = VCDWriter(file, "100 ps", date="", init_timestamp=_TICKS * self.window.start)
         self._clock = self.writer.register_var("top", "clock", "wire", 1)
         self._variables = [
-            self.writer.register_var(*name.rsplit(".", 1), "wire", width_of(bits))
+            self.writer.register_var(scope, leaf, "wire", width_of(bits))
             for name, bits in names.items()
+            for scope, leaf in [name.rsplit(".", 1)]
         ]
 
     def observe(self, now: int, values: Sequence[int]) -> None:

@@ -39,7 +39,7 @@ class Rig(wiring.Component):
 
     def add_pipeline_of(self, design: SoC, bricks: Sequence[Brick]) -> None:
         """The same, with the width and the stages of the core that the brick is meant for."""
-        core = design.core
+        core = design.core.of_bricks("This lab")
         self.add_pipeline(core.xlen, core.stages, bricks, type(core.commit))
 
     def elaborate(self, platform: Any) -> Module:

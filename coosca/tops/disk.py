@@ -44,7 +44,8 @@ def expose_coherent_dma(m: Module, circuit: SoCCircuit, ports: PortList) -> None
 def _unreported(m: Module, circuit: SoCCircuit) -> Value:
     """How many instructions have committed, this cycle's too, with no report in an earlier one."""
     core, earlier = circuit.core, Signal(8, name="unreported")
-    count = earlier + core.stage_leaving[circuit.soc.core.commit.index]
+    commit = circuit.soc.core.of_bricks("Coherent DMA").commit
+    count = earlier + core.stage_leaving[commit.index]
     # The host's instructions are never reported.
     m.d.sync += earlier.eq(Mux(core.host.halted, 0, count - core.retire.valid))
     return count

@@ -8,8 +8,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 from coosca.software.toolchain import vendor_folder
 from tests.debug.designs import with_jtag
 from tests.debug.support import need_tools, simulator

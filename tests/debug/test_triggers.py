@@ -18,7 +18,8 @@ handler:
     csrr t0, mcause; li t1, 3; bne t0, t1, exit
     addi s1, s1, 1; csrr s2, mtval; csrr t0, mepc; addi t0, t0, 4; csrw mepc, t0; mret
 .macro arm number, address, kinds
-    csrwi tselect, \\number; la t0, \\address; csrw tdata2, t0; li t0, 0x40 | \\kinds; csrw tdata1, t0
+    csrwi tselect, \\number; la t0, \\address; csrw tdata2, t0
+    li t0, 0x40 | \\kinds; csrw tdata1, t0
 .endm
 .macro expect traps, value, instruction:vararg
     addi a0, a0, 1; li s1, 0; la s2, \\value

@@ -173,7 +173,7 @@ def test_what_cannot_be_built_is_refused():
         design("tiny").with_bricks(*c.floating_point())
     with pytest.raises(DesignError, match="bits_per_cycle=0; give 1 to 4"):
         c.FloatDivider(bits_per_cycle=0)
-    with pytest.raises(DesignError, match="FloatDivider has .* the same `double`"):
+    with pytest.raises(DesignError, match=r"FloatDivider has .* the same `double`"):
         with_floats("five_stage", 32).with_bricks(c.FloatDivider())
     with pytest.raises(DesignError, match="needs a FloatStatus brick"):
         with_floats("five_stage", 32).core.without(c.FloatStatus)

@@ -1,9 +1,10 @@
 """Abstract commands and the program buffer (debug specification 0.13.2, 3.6 and 3.7)."""
 
+import enum
 from typing import Any
 
 from amaranth import Array, Cat, Const, Module, Mux, Signal, Value
-from amaranth.lib import enum, wiring
+from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from coosca.core.debug.dmi import Dmi, Register, layout, written
@@ -27,7 +28,7 @@ _COMMAND = layout(
 _ABSTRACTCS = layout(datacount=(0, 4), cmderr=(8, 3), busy=(12, 1), progbufsize=(24, 5))
 
 
-class Error(enum.Enum, shape=3):
+class Error(enum.Enum):
     NONE = 0
     BUSY = 1
     NOT_SUPPORTED = 2

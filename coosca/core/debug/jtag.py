@@ -1,9 +1,10 @@
 """A JTAG test access port on four pins (IEEE 1149.1)."""
 
+import enum
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal
-from amaranth.lib import enum, wiring
+from amaranth.lib import wiring
 from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import In, Out
 
@@ -16,7 +17,7 @@ IDCODE, DTMCS, DMI = 0x01, 0x10, 0x11
 _PINS = {"tck": In(1), "tms": In(1, init=1), "tdi": In(1), "tdo": Out(1)}
 
 
-class State(enum.Enum, shape=4):
+class State(enum.Enum):
     TEST_LOGIC_RESET = 0
     RUN_TEST_IDLE = 1
     SELECT_DR = 2

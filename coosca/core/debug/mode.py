@@ -29,7 +29,7 @@ _NOP = base.ADDI.match
 _FOLLOWS_THE_SPECIFICATION = 4
 
 
-class HaltCause(enum.Enum, shape=3):
+class HaltCause(enum.Enum):
     NONE = 0
     EBREAK = 1
     TRIGGER = 2

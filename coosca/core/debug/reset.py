@@ -24,8 +24,8 @@ class JoinedReset(wiring.Component):
     it as `distribute_reset(m, reset)`.
     """
 
-    by_debugger: In(1)
-    reset: Out(1)
+    def __init__(self) -> None:
+        super().__init__({"by_debugger": In(1), "reset": Out(1)})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -79,15 +79,11 @@ class ResetSequence(wiring.Component):
     whole reset, which lasts at least as long as the request.
     """
 
-    request: In(1)
-    halted: In(1)
-    cleaned: In(1)
-    quiet: In(1)
-    halt: Out(1)
-    clean: Out(1)
-    closing: Out(1)
-    resetting: Out(1)
-    under_way: Out(1)
+    def __init__(self) -> None:
+        super().__init__(
+            dict.fromkeys(["request", "halted", "cleaned", "quiet"], In(1))
+            | dict.fromkeys(["halt", "clean", "closing", "resetting", "under_way"], Out(1))
+        )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()

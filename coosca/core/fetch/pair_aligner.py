@@ -71,8 +71,8 @@ class PairAligner(Aligner):
             & (~second.end[2] | (waiting > 1) & is_sound[1])
             & ~(second.end[3] | first.taken & first.end[2] | first.split | second.split)
         )
-        candidates = (Candidate(each.expanded, each.taken) for each in (first, second))
-        paired, swapped = self.core[Pairing].choose(m, *candidates, has_second)
+        earlier, later = (Candidate(each.expanded, each.taken) for each in (first, second))
+        paired, swapped = self.core[Pairing].choose(m, earlier, later, has_second)
 
         def carry(fields: Value) -> Value:
             later = Mux(swapped, second.end[2], straddles)

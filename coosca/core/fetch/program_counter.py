@@ -5,7 +5,7 @@ from amaranth import Module, Mux, Signal, Value
 from coosca.core.brick import Brick
 from coosca.core.fields import COMPRESSED, FAULT_IN_SECOND_HALF, FETCH_ADDRESS, FOLLOWING_PC, PC
 from coosca.core.stages import Fetch
-from coosca.pipeline import Stage
+from coosca.pipeline import Lane
 
 
 class ProgramCounter(Brick):
@@ -44,7 +44,7 @@ class ProgramCounter(Brick):
         m.d.sync += pc.eq(self.next)
 
 
-def following_pc(stage: Stage) -> Value:
+def following_pc(stage: Lane) -> Value:
     """The address just past the instruction in `stage`, or that of its half that faulted."""
     short = stage.outgoing(COMPRESSED) | stage.outgoing(FAULT_IN_SECOND_HALF)
     return (stage[PC] + Mux(short, 2, 4))[: len(stage[PC])]

@@ -70,7 +70,7 @@ def _commands(recording: Recording) -> Iterator[tuple[int, list[tuple[int, _Comm
 def _stage_names(recording: Recording) -> list[str]:
     """Konata draws its arrows between the stages that have a capital X in their names."""
     names = [name.lower() for name in recording.stages]
-    execute = recording.soc.core.stage(Execute).index
+    execute = recording.soc.core.of_bricks("The pipeline viewer").stage(Execute).index
     name = names[execute]
     names[execute] = name.replace("x", "X", 1) if "x" in name else f"{name} X"
     return names

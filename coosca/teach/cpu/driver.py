@@ -55,7 +55,10 @@ def run_program(
     def loaded(out: Any) -> int:
         return memory.word_at(out.dmem_addr) if out.dmem_read else UNREAD
 
-    while len(reports) < most_reports and pins.cycles - (reports or [[0]])[-1][0] <= PATIENCE:
+    def silence() -> int:
+        return pins.cycles - (reports[-1].cycle if reports else 0)
+
+    while len(reports) < most_reports and silence() <= PATIENCE:
         now = pins.cycles
         timer.append(int(now >= alarm))
         if kind.is_pipelined:

@@ -120,9 +120,9 @@ def mix(p: Program, count: int, more: Sequence[Instruction] = ()) -> None:
         for _ in range(50):
             rd, rs1, rs2 = chance.choices([*working, ZERO], [3, 3, 3, 3, 1], k=3)
             jumping = [*base.BRANCHES, base.JAL, base.JALR, base.FENCE]
-            kind = chance.choice(
-                chance.choice([COMPUTING, COMPUTING, LOADS, STORES, jumping, more or LOADS])
-            )
+            classes: list[Sequence[Instruction]]
+            classes = [COMPUTING, COMPUTING, LOADS, STORES, jumping, more or LOADS]
+            kind = chance.choice(chance.choice(classes))
             if kind is base.JALR:
                 p.add(base.AUIPC, working[0])
                 p.add(kind, rd, working[0], imm=12)

@@ -29,7 +29,7 @@ LONGEST_DEVICE_DELAY = 255
 def core_bench(soc: SoC, bound: int) -> Bench:
     """A core with caches is too large to prove for all time, and is checked up to `bound`."""
     caches = [_shrunk(cache) for cache in soc.core.all(Cache)]
-    core = soc.core.with_bricks(*caches) if caches else soc.core
+    core = soc.core.with_bricks(*caches) if caches else soc.core.of_bricks("A proof")
     bench = Bench(bound=bound) if caches else Bench(cover_bound=_CYCLES_TO_COVER)
     forget_memories(bench, core, RegisterFile, Cache, Sv39)
     circuit = open_core(bench, soc, core, simulation=False)

@@ -51,7 +51,7 @@ def compressed_bench(soc: SoC) -> Bench | str:
     if not expander:
         return "the design has no Compressed brick"
     bench = Bench(cover_bound=2)
-    bricks = [copy(expander), _Claims(bench, soc.core)]
+    bricks = [copy(expander), _Claims(bench, soc.core.of_bricks("A proof"))]
     core = _ExpanderAlone(xlen=soc.core.xlen, stages=[Fetch()], bricks=bricks, commit=Fetch)
     bench.m.submodules.core = build_bricks(core, bricks)
     return bench

@@ -54,7 +54,7 @@ class _Retiring:
 
     def __init__(self, soc: SoC, bound: int, result_bits: int | None = None) -> None:
         self.bench = bench = Bench(bound=bound)
-        core = without_caches(soc.core)
+        core = without_caches(soc.core.of_bricks("A proof"))
         circuit = open_core(bench, soc, core, simulation=True, result_bits=result_bits)
         Watched(bench, "fetch", circuit.fetch).play_target()
         Watched(bench, "data", circuit.data).play_target()
@@ -114,7 +114,7 @@ def registers_bench(soc: SoC, bound: int) -> Bench:
 def pc_bench(soc: SoC, bound: int) -> Bench:
     core = _Retiring(soc, bound)
     bench, port, word = core.bench, core.port, core.word
-    forget_memories(bench, soc.core, c.RegisterFile)
+    forget_memories(bench, soc.core.of_bricks("A proof"), c.RegisterFile)
     taken = core.is_(op.JAL, op.JALR) | core.is_(op.BRANCH) & _condition(word, port)
     offset = Mux(core.short, 2, 4)
     expected = Signal(soc.core.xlen, name="expected_pc", init=soc.platform.reset_address)

@@ -80,7 +80,7 @@ def compare_with_healthy(
 def _bench(soc: SoC, survivors: Sequence[Any], count: int, seed: int) -> Bench:
     """The core, with an input for each survivor, and an output for all that counts as visible."""
     bench = Bench()
-    circuit = free_circuit(bench, soc, soc.core, simulation=True)
+    circuit = free_circuit(bench, soc, soc.core.of_bricks("Mutation"), simulation=True)
     core = Fragment.get(circuit, None)
     wires = {each: bench.ports.input(f"mutant_{each.key}", 1) for each in survivors}
     sites = [site for site in choose_sites(core, count, seed) if site.mutant in wires]
