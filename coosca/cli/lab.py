@@ -72,7 +72,8 @@ def _check(arguments: Namespace) -> int:
 
     def show(mark: Mark) -> None:
         points = f"{mark.score:g}/{mark.max_score:g}"
-        print(f"{'ok' if mark.status == 'passed' else 'FAIL':4} {points:>8}  {mark.name}")
+        verdict = "ok" if mark.status == "passed" else "part" if mark.score else "FAIL"
+        print(f"{verdict:4} {points:>8}  {mark.name}")
         if message := repeats.message(mark):
             print(textwrap.indent(message, " " * 15))
         print(end="", flush=True)

@@ -12,6 +12,11 @@ from coosca.foreign.wishbone import Wishbone
 UNKNOWN = "?"
 _WORD, _LANES = (32, 64), (4, 8)
 _FETCHES = r"^(i_|o_)?(imem|ibus|instr|inst|insn|fetch|im_|i_?addr|i_?r?data|rom|code)|^pc(_?f)?$"
+_WRITES_REGISTER = r"(reg|rd|rf|wb)_?(write|we|en)"
+_WRITES_MEMORY = (
+    r"^(?!(.*_)?(reg|rd|rf)_?(write|we))"
+    r".*?((^|_|mem)(we|wen|wr|wr_?en)(_|$)|(^|mem_?)write|write(_?en\w*)?$)"
+)
 # For each role: whether it is an input, its widths, and a pattern for its name.
 _ROLES = {
     "valid": (False, (1,), r"valid|req"),
@@ -21,7 +26,7 @@ _ROLES = {
     "address": (False, _WORD, r"add?r|^pc|alu_?(out|result)"),
     "read": (False, (1,), r"(^|_|mem)(read|re|ren|rd_?en|load|rstrb)(_|m?$)"),
     "read_data": (True, _WORD, r"data|inst|insn"),
-    "write": (False, (1,), r"(^|_|mem)(we|wen|wr|wr_?en)(_|$)|(^|mem_?)write|write(_?en\w*)?$"),
+    "write": (False, (1,), _WRITES_MEMORY),
     "mask": (False, _LANES, r"mask|strb|strobe|sel|(^|_)be(_|$)|byte"),
     "write_data": (False, _WORD, r"data"),
 }
@@ -30,7 +35,7 @@ _REPORTS = {
     "insn": ((32,), r"inst|insn"),
     "rd_addr": ((5,), r"rd|reg|dest|wa"),
     "rd_wdata": (_WORD, r"result|(rd|reg|wb).*(data|value)"),
-    "rd_write": ((1,), r"(reg|rd|rf|wb)_?(write|we|en)"),
+    "rd_write": ((1,), _WRITES_REGISTER),
 }
 
 

@@ -89,7 +89,10 @@ class ForeignReporter(Reporter):
         if _uses_csr(expected):
             if traps and CSR_NAMES.get(expected.instruction >> 20) in _SET_BY_TRAPS:
                 return f"The last trap sets this CSR. That was: {describe_trap(traps[-1])}."
-            return "If the core fixes some bits of this CSR, declare Choices(fixed_bits=...)."
+            return (
+                "Look at what last changed this CSR, flushed instructions too. If the core fixes "
+                "some of its bits on purpose, its design file must declare Choices(fixed_bits=...)."
+            )
         return self._recent_operand(expected, history)
 
     def _compare(self, difference: Difference, expected: Retirement) -> tuple[str, str, str]:

@@ -53,7 +53,10 @@ class _AmaranthModule(wiring.Component):
             if name in own or member.flow != In:
                 is_there = name in own and own[name].is_port and own[name].flow == member.flow
                 if not is_there or Shape.cast(own[name].shape).width != member.shape:
-                    raise DesignError(f"{file}: {kind.__name__} needs `{name}: {member!r}`.")
+                    raise DesignError(
+                        f"{file}: {kind.__name__} needs `{name}: {member!r}`. "
+                        "Give it all the ports that the handout lists."
+                    )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()

@@ -29,8 +29,10 @@ class Recipe:
     """The folder that the names in `files` start from."""
     variables: Mapping[str, str | None] = field(default_factory=dict)
     """The environment variables that it reads."""
-    marks: frozenset[str] = frozenset()
-    """Digests that a worker must find again, to show that it has built the same hardware."""
+    hardware: str = ""
+    """The digest of its Verilog, which a worker must find again."""
+    data: frozenset[str] | None = None
+    """Verilog may vary if the design reads the clock. Then the digests of its data files do."""
     built: SoC | None = None
     """Only for a SoC that no file and plain options describe. It stays in this process."""
     serial: bytes = field(default_factory=lambda: os.urandom(8))
@@ -56,8 +58,8 @@ class Recipe:
             verilog = {f for s in soc.sources for f in s.files if shipped("soc") not in f.parents}
             root = Path(os.path.commonpath([path.parent, *verilog]))
             files = Parcel.pack(root, {path, *beside, *verilog})
-            marks = _marks(soc, inputs.unknowable)
-            recipe = cls(str(path), settings, files, root, variables, marks)
+            data = _data_digests(soc) if inputs.unknowable else None
+            recipe = cls(str(path), settings, files, root, variables, _digest(soc), data)
         recipe._remember(soc)
         return recipe
 
@@ -74,7 +76,7 @@ class Recipe:
                 design = self.files.unpack() / design.relative_to(self.root)
             _borrow_variables(self.variables)
             soc = load_design(design, self.settings)
-            if self.marks and not self.marks <= _marks(soc, False) | _marks(soc, True):
+            if self.hardware and not self._describes(soc):
                 raise CooscaError(
                     f"{design.name} gives other hardware in this job than when the work began. "
                     "Keep the files that it reads in its own folder, and find them from __file__."
@@ -82,15 +84,20 @@ class Recipe:
             self._remember(soc)
         return _last_loaded[self.serial]
 
+    def _describes(self, soc: SoC) -> bool:
+        has_the_data = self.data is not None and self.data <= _data_digests(soc)
+        return has_the_data or _digest(soc) == self.hardware
+
     def _remember(self, soc: SoC) -> None:
         _last_loaded.clear()
         _last_loaded[self.serial] = soc
 
 
-def _marks(soc: SoC, may_vary: bool) -> frozenset[str]:
-    """Of the Verilog. That may vary if the design reads the clock, but its data files may not."""
-    if not may_vary:
-        return frozenset([digest(elaborate(soc, flat=True).verilog)])
+def _digest(soc: SoC) -> str:
+    return digest(elaborate(soc, flat=True).verilog)
+
+
+def _data_digests(soc: SoC) -> frozenset[str]:
     files = inputs_of(soc).answers.get("file", {})
     return frozenset(answer for name, answer in files.items() if not name.endswith(".py"))
 

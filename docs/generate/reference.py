@@ -11,22 +11,25 @@ from typing import Any
 
 import coosca
 from coosca import core
+from coosca.core.base import BaseCore
 
 DOCS = Path(__file__).parent.parent
 PACKAGES = (
     *("core", "pipeline", "isa", "bus", "system", "export", "software", "simulate", "testing"),
     *("verify", "verify.random", "verify.compliance", "verify.formal", "verify.mutation"),
-    *("synthesize", "measure", "neural", "teach"),
+    *("synthesize", "measure", "neural", "teach", "foreign", "integration"),
 )
 BASES = (core.Brick, core.Unit, core.MemoryUnit)
 GROUPS = {
     "fetch": "Fetching and predicting",
     "decode": "Decoding and hazards",
     "execute": "Computing",
+    "floating": "Floating point",
     "memory": "Memory",
     "mmu": "Virtual memory",
     "privileged": "Modes and CSRs",
-    "halting": "Debugging",
+    "halting": "Halting",
+    "debug": "Debugging through JTAG",
 }
 _NOTICE = "<!-- docs/generate/reference.py writes this page. -->"
 
@@ -94,9 +97,16 @@ def members_of(kind: type) -> Iterator[tuple[str, str]]:
                 yield name, one_line(str(following.value.value))
 
 
+def inherited_members(kind: type) -> Iterator[tuple[str, str]]:
+    """Those of a core's base, which no package exports."""
+    if BaseCore in kind.__bases__:
+        own = {call for call, _ in members_of(kind)}
+        yield from (member for member in members_of(BaseCore) if member[0] not in own)
+
+
 def entry(name: str, thing: Any) -> list[str]:
     lines = [f"### {name}", "", f"`{call_of(name, thing)}`", "", prose(thing), ""]
-    if inspect.isclass(thing) and (members := list(members_of(thing))):
+    if inspect.isclass(thing) and (members := [*members_of(thing), *inherited_members(thing)]):
         lines += ["| Member | Meaning |", "|---|---|"]
         lines += [*(f"| `{call}` | {text} |" for call, text in members), ""]
     return lines

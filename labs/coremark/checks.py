@@ -7,8 +7,8 @@ from coosca.teach.cpu.model import MULDIV
 from coosca.teach.cpu.program import Program
 from coosca.teach.cpu.whole import area_of, run_coremark
 
-FEW_CYCLES, MANY_CYCLES = 400_000, 750_000
-SMALL, LARGE = 4_000, 7_000
+FEW_CYCLES, MANY_CYCLES = 380_000, 500_000
+SMALL, LARGE = 3_900, 5_500
 DSP = 100
 
 

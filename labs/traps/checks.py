@@ -8,7 +8,7 @@ from coosca.teach.cpu import exercises
 from coosca.teach.cpu.judging import try_program
 from coosca.teach.cpu.kinds import WITH_TRAPS
 from coosca.teach.cpu.model import MIE, MPIE, MTIE, MULDIV
-from coosca.teach.cpu.program import A0, A1, A2, A3, APART, DATA, T0, ZERO, Program
+from coosca.teach.cpu.program import A0, A1, A2, A3, APART, DATA, T0, ZERO, Program, encode
 from coosca.teach.cpu.whole import check_in_computer
 
 EDGES = (0, 1, -1, -(1 << 31))
@@ -71,6 +71,8 @@ def csrs(work: Work) -> Score | None:
             land()
             p.add(base.CSRRS, A0, ZERO, imm=number)
             p.keep(A0)
+        writes = [encode(base.CSRRWI, ZERO, MIE, imm=n) for n in (CSR.MSTATUS, CSR.MCAUSE)]
+        exercises.flushed(p, writes)
         exercises.mix(p, 200, base.CSR_ACCESSES)
 
     return run(work, write)
@@ -85,13 +87,7 @@ def calls(work: Work) -> Score | None:
             exercises.surrounded(p, kind.match)
             p.add(base.CSRRS, A0, imm=CSR.MSTATUS)
             p.keep(A0)
-        for kind in (base.ECALL, base.MRET):
-            land = p.forward(base.JAL)
-            p.add(kind)
-            p.add(kind)
-            land()
-            p.add(base.CSRRS, A0, imm=CSR.MEPC)
-            p.keep(A0)
+        exercises.flushed(p, [base.ECALL.match, base.EBREAK.match, base.MRET.match])
         p.set(A0, p.here + 0x40)
         p.add(base.CSRRW, ZERO, A0, imm=CSR.MEPC)
         p.add(base.MRET)

@@ -115,8 +115,6 @@ def test_a_signature_is_what_the_hardware_wrote(faulty):
 def test_what_would_halt_the_core_is_refused(soc):
     with pytest.raises(CooscaError, match=r"setting a register, needs a core that is made of"):
         run(soc, "hello", registers={10: 1})
-    with pytest.raises(CooscaError, match=r"^--skip needs"):
-        run(soc, "hello", skip=10)
 
 
 @pytest.mark.slow

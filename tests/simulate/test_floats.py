@@ -47,6 +47,7 @@ def test_flags_in_words():
     assert [flags_text(flags) for flags in (0, 0b10101)] == ["none", "NX OF NV"]
 
 
+@pytest.mark.slow
 def test_a_trace_has_the_registers_and_the_flags(design, program, simulator, tmp_path):
     soc, trace = design("virt"), tmp_path / "trace"
     assert run(soc, program(soc, THIRD), simulator=simulator, trace=trace).exit_code == 0
@@ -54,6 +55,7 @@ def test_a_trace_has_the_registers_and_the_flags(design, program, simulator, tmp
     assert f"c2_frm 0x{1:016x}\n" in trace.read_text()
 
 
+@pytest.mark.slow
 def test_a_recording_follows_the_registers(design, program):
     soc = design("virt")
     built = program(soc, THIRD)
@@ -74,6 +76,7 @@ def test_a_recording_follows_the_registers(design, program):
     assert (skipped.registers[32 + 13], skipped.fcsr[0][1]) == (A_THIRD, 0x21)
 
 
+@pytest.mark.slow
 def test_a_wrong_operand_is_traced_to_its_writer(design, program):
     soc, batches = design("virt"), []
     built = program(soc, THIRD)

@@ -41,6 +41,7 @@ def test_every_cut_of_a_tour_of_the_state(design):
     check_every_cut(soc, build_program(TOUR, soc.platform))
 
 
+@pytest.mark.slow
 def test_every_cut_through_floating_point_and_the_supervisors_timer(design, program):
     soc = design("virt")
     text = """

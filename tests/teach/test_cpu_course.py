@@ -86,8 +86,12 @@ MISTAKES = {
         *("traps", VERILOG, "runs && is_store}", "e_valid && is_store}"),
         *(70, "The core writes to memory when no instruction does"),
     ),
+    "a flushed mret works": case(
+        *("traps", VERILOG, "if (runs && is_mret) {", "if (is_mret) {"), *(80, "mstatus")
+    ),
     "a bubble is interrupted": case(
-        *("traps", AMARANTH, "ex.valid & csrs.interrupt", "csrs.interrupt"), *(80, "mepc")
+        *("traps", AMARANTH, "ex.valid & csrs.interrupt", "csrs.interrupt"),
+        *(80, "interrupt set that"),
     ),
     "no room for illegal instructions": case(
         *("coremark", VERILOG, "default: legal = 0", "default: legal = 1"), *(0, "must trap")
@@ -108,7 +112,6 @@ def test_a_mistake_costs_its_part_and_is_explained(
     name, language, right, wrong, about, explanation, bubblewrap
 ):
     marks, feedback = marked(name, whole_cpu(name, language, (right, wrong)), bubblewrap)
-    print(marks.score, feedback)
     assert marks.score == pytest.approx(about, abs=9) and explanation in feedback, feedback
 
 

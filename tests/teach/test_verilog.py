@@ -3,6 +3,8 @@
 import random
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -186,3 +188,14 @@ def test_a_teachers_lab_takes_verilog(tmp_path, bubblewrap):
     write(copy, {"part.v": f'{HEADER}`include "{secret}"\nendmodule'})
     (mark,) = check_folder(copy).tests
     assert not mark.score and "part.v:2" in mark.message and "nanobind" not in mark.message
+
+
+@pytest.mark.slow
+def test_jobs_agree_on_a_design_that_yosys_helps_to_make(tmp_path):
+    design = """from pathlib import Path
+from five_stage import design as five_stage
+from coosca.teach.lab_bricks import lab_brick
+def design(): return five_stage().with_bricks(lab_brick("alu", Path(__file__).parent)())"""
+    write(tmp_path, {"alu.v": ALU, "design.py": design})
+    words = ["verify", "isa", "rv64ui-p-add", "--design", "design.py", "--jobs", "2"]
+    subprocess.run([sys.executable, "-m", "coosca", *words], cwd=tmp_path, check=True)

@@ -22,6 +22,7 @@ from coosca.isa import floating as f
 
 class FloatDivider(FloatUnit):
     """Divides and takes square roots, with `bits_per_cycle` bits of the result in each cycle.
+    Without `double`, it takes only singles.
 
     It starts as the instruction commits, and later instructions pass it. A subnormal operand or
     result takes a cycle more for each of its leading zeros.

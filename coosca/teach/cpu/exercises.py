@@ -6,7 +6,7 @@ from itertools import product
 
 from coosca.isa import CSR, Immediate, Instruction, base, multiply
 from coosca.teach.cpu.kinds import TIMER_ADDRESS
-from coosca.teach.cpu.model import MIE, MTIE, decode, size_of
+from coosca.teach.cpu.model import MIE, MPIE, MTIE, decode, size_of
 from coosca.teach.cpu.program import A0, A1, A2, DATA, RA, T0, ZERO, Program, encode
 
 COMPUTING = [each for each in (*base.ARITHMETIC, *base.SHIFTS) if not each.xlen]
@@ -183,6 +183,21 @@ def surrounded(p: Program, word: int) -> None:
     p.keep(A0)
 
 
+def flushed(p: Program, words: Sequence[int]) -> None:
+    """Each word is fetched twice behind a jump or a taken branch, and must change no CSR."""
+    for word, jump, status in product(words, (base.JAL, base.BEQ), (0, MIE, MPIE)):
+        p.set(A0, status)
+        for csr, register in ((CSR.MSTATUS, A0), (CSR.MCAUSE, ZERO), (CSR.MEPC, ZERO)):
+            p.add(base.CSRRW, ZERO, register, imm=csr)
+        land = p.forward(jump)
+        p.word(word)
+        p.word(word)
+        land()
+        for csr in (CSR.MSTATUS, CSR.MCAUSE, CSR.MEPC):
+            p.add(base.CSRRS, A0, imm=csr)
+            p.keep(A0)
+
+
 def illegal_instructions(p: Program) -> None:
     handler(p)
     p.set(T0, DATA)
@@ -196,6 +211,7 @@ def illegal_instructions(p: Program) -> None:
     for word in words:
         if not decode(word) and not base.FENCE_I.matches(word):
             surrounded(p, word)
+    flushed(p, [0])
 
 
 def misaligned(p: Program) -> None:
@@ -209,6 +225,7 @@ def misaligned(p: Program) -> None:
         surrounded(p, encode(kind, A0, imm=6))
     p.add(base.AUIPC, RA)
     surrounded(p, encode(base.JALR, A0, RA, imm=2))
+    flushed(p, [encode(kind, A0, T0, A0) for kind in (base.LW, base.SW)])
 
 
 def set_timer(p: Program, delay: int) -> None:

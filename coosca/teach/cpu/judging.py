@@ -20,6 +20,8 @@ RIGHT_BUT_SLOW = 0.5
 """The share of a check that right results earn by themselves."""
 MULDIV_CYCLES, TRAP_CYCLES = 40, 5
 _INTERRUPT_WITHIN = 10  # instructions
+_TRAP_WITHIN = 8  # instructions
+_SET_BY_TRAPS = (CSR.MSTATUS, CSR.MCAUSE, CSR.MEPC)
 _HART = Hart(32, frozenset({"i", "m", "zicsr"}))
 _STAGES_BEFORE = {"dmem_addr": ("Memory", 2), "rvfi_rd_wdata": ("Writeback", 3)}
 
@@ -154,7 +156,7 @@ class _Judge:
         expected, actual = _written(step.rd, step.value), _written(report.rd, report.value)
         if expected != actual:
             hint = " Was dmem_read high?" * bool(step.loaded and report.value == UNREAD)
-            message = f"`{_text(step)}` gives a wrong result.{hint}"
+            message = f"`{_text(step)}` gives a wrong result.{hint}{self.last_trap(step)}"
             self.fail(report.cycle, message, given=self.inputs(), expected=expected, actual=actual)
 
     def check_store(self, step: Step, report: Report) -> None:
@@ -256,6 +258,17 @@ class _Judge:
             parts.append("the word that holds {:#x} is {:#010x}".format(*step.loaded))
         return ", ".join(parts) or None
 
+    def last_trap(self, step: Step) -> str:
+        """A wrong CSR is mostly the fault of the trap that set it."""
+        if step.kind not in base.CSR_ACCESSES or step.word >> 20 not in _SET_BY_TRAPS:
+            return ""
+        for place, earlier in list(enumerate(self.steps, 1))[-2 : -2 - _TRAP_WITHIN : -1]:
+            if place in self.interrupted:
+                return f" The timer's interrupt set that CSR, just after `{_text(earlier)}`."
+            if earlier.cause is not None:
+                return f" The trap of `{_text(earlier)}` at {earlier.pc:#x} set that CSR."
+        return ""
+
     def enables(self) -> str:
         csrs = self.model.csrs
         return f"mstatus.MIE = {csrs[CSR.MSTATUS] >> 3 & 1}, mie.MTIE = {csrs[CSR.MIE] >> 7}"
@@ -266,6 +279,8 @@ class _Judge:
         for place, step in enumerate(self.steps[first:], first):
             lines += ["(the timer interrupts)"] * (place in self.interrupted)
             lines += [f"{step.pc:08x}  {step.word:08x}  {_text(step)}"]
+            if step.jumped and self.kind.is_pipelined and place < len(self.steps) - 1:
+                lines += [f"(flushed: {self.text_at(step.pc + 4 * n)})" for n in (1, 2)]
         return "".join(f"\n    {line}" for line in lines)
 
     def text_at(self, pc: int) -> str:

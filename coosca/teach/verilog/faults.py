@@ -79,7 +79,7 @@ class _Wiring:
                 self.refuse(name, f"This port must be `{kind} {bits}{name}`.")
         for name, member in wanted.items():
             if member.flow != In and name not in self.ports:
-                hint = "Give it the ports that the skeleton has."
+                hint = "Give it all the ports that the handout lists."
                 self.refuse("", f"The module {self.reading.top} has no output {name}. {hint}")
 
     def live_bits(self) -> list[int]:
