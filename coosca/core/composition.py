@@ -142,10 +142,17 @@ def _require(bricks: Sequence[Brick], kind: type[Brick], who: str) -> None:
 
 
 def missing_brick(kind: type[Brick], who: str) -> DesignError:
-    members = [member for member in _shipped(kind) if kind in member.__bases__] or [kind]
+    members = [member for member in _shipped(kind) if kind in member.__bases__]
+    members = [kind] if _is_whole(kind) or not members else members
     name = members[0].__name__ if kind is TargetPredictor else kind.__name__
     choices = " or ".join(f"{member.__name__}()" for member in members)
     return DesignError(f"{who} needs a {name} brick. Add {choices} to the core.")
+
+
+def _is_whole(kind: type[Brick]) -> bool:
+    """Whether it builds hardware, and leaves nothing to a subclass."""
+    codes = [method.__code__ for method in vars(kind).values() if hasattr(method, "__code__")]
+    return "build" in vars(kind) and not any("NotImplementedError" in c.co_names for c in codes)
 
 
 def _shipped(kind: type[Brick]) -> list[type[Brick]]:

@@ -118,7 +118,10 @@ void ForeignHardware::follow_into_interrupt() {
 bool ForeignHardware::check() {
     Reference& reference = lock_step->reference;
     const bool uses_csr = OpenCsrs::is_access(actual.instruction);
-    if (uses_csr) csrs.before(reference, actual);
+    if (uses_csr) {
+        reference.lend_counters(!actual.trap);
+        csrs.before(reference, actual);
+    }
     if ((actual.instruction & SC_MASK) == SC && actual.rd && actual.rd_value && !actual.trap) {
         reference.end_reservation();  // An SC may fail for any reason.
     }

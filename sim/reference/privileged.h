@@ -82,6 +82,7 @@ public:
     Pmp pmp;
     Triggers triggers;
     bool masks_interrupts = false;  // while a debugger steps
+    void lend_counters(bool lent) { has_counters = lent || config.has("zicntr"); }
 
 private:
     uint64_t misa() const;
@@ -98,7 +99,8 @@ private:
 
     const Config& config;
     const Progress& progress;
-    const bool has_counters, has_cache_operations, has_supervisor_timer;
+    bool has_counters;
+    const bool has_cache_operations, has_supervisor_timer;
     TrapRegisters m, s;
     Counter mcycle, minstret;
     uint64_t mcountinhibit = 0;

@@ -141,6 +141,7 @@ void Reference::set_interrupt_source(unsigned source, bool level) {
     parts->bus.plic.set_level(source, level);
 }
 VirtioBlock& Reference::virtio_block() { return parts->bus.virtio_block; }
+void Reference::lend_counters(bool lent) { parts->privileged.lend_counters(lent); }
 void Reference::end_reservation() { parts->reservation.reset(); }
 void Reference::end_reservation_of(uint64_t address) {
     if (parts->reservation == address / (parts->config.xlen / 8)) parts->reservation.reset();

@@ -71,6 +71,8 @@ public:
     std::vector<DeviceAccess> device_setup() const;
     std::string take_input();
     void keep_reservation_over_traps();
+    // A core without Zicntr may have some of its counters all the same.
+    void lend_counters(bool lent);
 
     // State, in both uses. After a failed check() it is the state after the right instruction.
     uint64_t pc() const;

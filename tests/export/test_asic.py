@@ -48,7 +48,8 @@ def test_a_whole_soc_copies_its_program_into_ram_at_reset(tmp_path):
     assert main(["verilog", *words, "-o", str(tmp_path / "soc.v")]) == 0
     text = (tmp_path / "soc.v").read_text()
     assert "initial" not in text and "module coosca_soc__sram_2048x16_1r1w_m2" in text
-    assert run_icarus(tmp_path, text, BENCH).split()[:3] == ["ok", "exit", "7"]
+    bench = BENCH.replace("if (^{tx", "if (!rst && ^{tx")  # Until reset, a chip's pins may be X.
+    assert run_icarus(tmp_path, text, bench).split()[:3] == ["ok", "exit", "7"]
 
 
 def worst_sram(memory):

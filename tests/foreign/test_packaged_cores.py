@@ -124,7 +124,7 @@ class Disguised(wiring.Component):
 
 @pytest.mark.slow
 def test_an_amaranth_core_of_64_bits_with_atomics_and_traps(tmp_path):
-    base = load_design("five_stage", {"xlen": 64}).with_bricks(c.Atomics())
+    base = load_design("five_stage", {"xlen": 64}).with_bricks(c.Atomics(), c.Aligner())
     roles = ("valid", "ready", "done", "error", "address", "read_data")
     core = ForeignCore(
         lambda: Disguised(base.core, base),
