@@ -26,7 +26,7 @@ def openocd_config(soc: SoC, *, port: int | None = None, cable: str | None = Non
         raise CooscaError("The design has no JTAG port. Add the bricks of jtag_debugging().")
     lines = [
         f"# {GENERATED}",
-        "# In GDB: target extended-remote :3333",
+        "# In GDB: set osabi none, and then target extended-remote :3333",
         *(_real_cable(soc, cable) if port is None else _simulated_cable(port)),
         "",
         *soc.core[DebugTransport].openocd_commands(),

@@ -97,7 +97,8 @@ def shipped_units() -> list[type[core.Unit]]:
     classes = [getattr(core, name) for name in core.__all__]
     units = [kind for kind in classes if isinstance(kind, type) and issubclass(kind, core.Unit)]
     bases = (core.Unit, core.MemoryUnit, core.Multiplier, core.Divider)
-    return [kind for kind in units if kind not in bases]
+    # Floating point has a judge of its own, in tests/floating.
+    return [kind for kind in units if kind not in bases and ".floating." not in kind.__module__]
 
 
 @pytest.mark.parametrize("xlen", [64, pytest.param(32, marks=pytest.mark.slow)])

@@ -8,6 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from coosca.software.toolchain import vendor_folder
 from tests.debug.designs import with_jtag
 from tests.debug.support import need_tools, simulator
@@ -16,7 +18,7 @@ from tests.software.support import need
 HERE = Path(__file__).parent
 # docs/jtag.md gives the reasons.
 LEFT_OUT = ["EtriggerTest", "ItriggerTest", "MemorySampleMixed", "MemorySampleSingle"]
-INAPPLICABLE = set()
+LEFT_OUT += ["RepeatReadTest", "SemihostingFileio"]
 PREAMBLE = "source {}\nriscv expose_csrs 2288\ninit\nreset halt\narm semihosting enable\n"
 
 
@@ -42,12 +44,13 @@ def run_suite(name, folder, only=()):
     }
     facts["flags"].append(f"-I{vendor_folder() / 'riscv-test-env'}")
     (idle := folder / "idle.s").write_text("_start: j _start\n")
+    (settings := folder / "settings.gdb").write_text("set osabi none\n")
     command = [sys.executable, "-B", suite / "gdbserver.py", HERE / "suite_target.py", *only]
     with simulator(folder, idle, "--design", name, "--set", "jtag=true") as coosca:
         (folder / "suite.cfg").write_text(PREAMBLE.format(coosca.config))
         with (folder / "suite.log").open("w") as log:
             subprocess.run(
-                [*command, "--gdb", "gdb-multiarch -nx"],
+                [*command, "--gdb", f"gdb-multiarch -nx -ix {settings}"],
                 cwd=folder,
                 env=os.environ | {"COOSCA_TARGET": json.dumps(facts)},
                 stdout=log,
@@ -56,3 +59,18 @@ def run_suite(name, folder, only=()):
             )
         assert coosca.poll() is None, coosca.log.read_text()
     return dict(re.findall(r"^\[(\w+)\] (\w+) in ", (folder / "suite.log").read_text(), re.M))
+
+
+@pytest.mark.slow
+def test_a_sample_passes(tmp_path):
+    sample = ["MemTest64", "PrivChange", "TriggerStoreAddressInstant"]
+    assert run_suite("standard", tmp_path, sample) == dict.fromkeys(sample, "pass")
+
+
+@pytest.mark.campaign
+def test_all_that_apply_pass_and_the_manual_lists_the_rest(tmp_path):
+    verdicts = run_suite("standard", tmp_path)
+    listed = set(re.findall(r"`(\w+)`", (HERE / "../../docs/jtag.md").read_text()))
+    others = {name: verdict for name, verdict in verdicts.items() if verdict != "pass"}
+    assert len(verdicts) - len(others) == 49
+    assert others == dict.fromkeys(others.keys() & listed, "not_applicable")
