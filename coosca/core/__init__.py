@@ -49,6 +49,10 @@ from coosca.core.memory.data_cache import DataCache
 from coosca.core.memory.fences import Fences
 from coosca.core.memory.instruction_cache import InstructionCache
 from coosca.core.memory.load_store import LoadStore
+from coosca.core.memory.non_blocking.cache import NonBlockingDataCache
+from coosca.core.memory.non_blocking.late_loads import LateLoads
+from coosca.core.memory.non_blocking.prefetcher import StridePrefetcher
+from coosca.core.memory.non_blocking.store_buffer import StoreBuffer
 from coosca.core.memory.port import DataPort, DirectData
 from coosca.core.memory.replacement import PseudoLru, RandomReplacement, Replacement, RoundRobin
 from coosca.core.memory.unit import MemoryUnit
@@ -115,6 +119,7 @@ __all__ = [
     "HazardPolicy",
     "InstructionCache",
     "Jtag",
+    "LateLoads",
     "LeanForwarding",
     "LoadStore",
     "MachineMode",
@@ -122,6 +127,7 @@ __all__ = [
     "MemoryUnit",
     "Multiplier",
     "NoPredictor",
+    "NonBlockingDataCache",
     "PageWalker",
     "PairAligner",
     "Pairing",
@@ -143,6 +149,8 @@ __all__ = [
     "Shifter",
     "Stalling",
     "StaticPredictor",
+    "StoreBuffer",
+    "StridePrefetcher",
     "SupervisorMode",
     "SupervisorTimer",
     "Sv39",

@@ -57,6 +57,8 @@ class Brick:
     """It works rightly when the stages have two lanes."""
     commit_after: type[Stage] | None = None
     """A stage in which it may still stop an instruction, so that a later one must commit."""
+    has_few_late_results = False
+    """Its lane in the scoreboard may borrow the last stage's way into the integer registers."""
     concludes_last = False
     """Other bricks may still add to it as they conclude."""
     core: "Core"

@@ -140,7 +140,7 @@ _STANDARD = [
     ("a misaligned superpage is accepted", "core.mmu.walker",
      "(frame & within).any()", "0"),
     ("a store that hits leaves its line clean", "core.memory.cache_controller",
-     "Mux(self.cleaned, 0, -1)", "Mux(self.cleaned | self.storing, 0, -1)"),
+     "Mux(self._leaves_clean, 0, -1)", "Mux(self._leaves_clean | self.storing, 0, -1)"),
     ("a victim is written back to the new line's address", "core.memory.cache_controller",
      "self.cache.tag_of(self.line).eq(tag)", None),
     ("a load overtakes the store two before it", "core.memory.data_cache",

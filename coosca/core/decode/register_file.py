@@ -1,12 +1,14 @@
 """The 32 registers of a bank."""
 
+from typing import Any
+
 from amaranth import Array, Module, Signal, Value
 from amaranth.lib.memory import Memory
 
 from coosca.core.banks import INTEGERS, Bank
 from coosca.core.brick import Brick
 from coosca.core.decode.scoreboard import Scoreboard
-from coosca.core.fields import TRAPPED, Destination
+from coosca.core.fields import RD, TRAPPED, Destination
 from coosca.core.stages import Decode, Writeback
 from coosca.errors import DesignError
 from coosca.pipeline import Lane, Stage
@@ -58,11 +60,13 @@ class RegisterFile(Brick):
         return [each for each in self.core[Scoreboard].destinations(lane) if each in ours]
 
     def build(self, m: Module) -> None:
-        youngest = self.write_stage.lanes[-1]
+        youngest, scoreboard = self.write_stage.lanes[-1], self.core.find(Scoreboard)
+        borrower = scoreboard.borrower if scoreboard and self.bank is INTEGERS else None
         sources = [
             (lane, destination)
             for lane in (youngest, *self.core.pipeline.older_than(youngest))
             for destination in self.destinations(lane)
+            if lane is not borrower
         ]
         newest = Array(Signal(range(len(sources)), name=f"newest_{n}") for n in range(32))
         copies: list[Memory] = []
@@ -70,11 +74,10 @@ class RegisterFile(Brick):
             copies.insert(0, Memory(shape=self.bank.width(self.xlen), depth=32, init=[]))
             m.submodules[f"registers_{number}" if number else "registers"] = copies[0]
             write = copies[0].write_port()
-            m.d.comb += [
-                write.en.eq(lane.leaving & lane[destination.writes] & ~lane.outgoing(TRAPPED)),
-                write.addr.eq(lane[destination.index]),
-                write.data.eq(lane.outgoing(destination.value)),
-            ]
+            m.d.comb += _write(write, lane, destination)
+            if borrower and number == 0:
+                with m.If(borrower.valid & borrower[RD.executed]):
+                    m.d.comb += [*_write(write, borrower, RD), lane.stall("late result")]
             if len(sources) > 1:
                 with m.If(write.en):
                     m.d.sync += newest[write.addr].eq(number)
@@ -85,6 +88,14 @@ class RegisterFile(Brick):
                 values = [_read(m, copy, index) for copy in copies] or [Value.cast(0)]
                 value = Array(values)[newest[index]] if len(values) > 1 else values[0]
                 m.d.comb += lane.provide(operand.value, value)
+
+
+def _write(port: Any, lane: Lane, destination: Destination) -> list[Any]:
+    return [
+        port.en.eq(lane.leaving & lane[destination.writes] & ~lane.outgoing(TRAPPED)),
+        port.addr.eq(lane[destination.index]),
+        port.data.eq(lane.outgoing(destination.value)),
+    ]
 
 
 def _read(m: Module, registers: Memory, index: Value) -> Value:

@@ -23,6 +23,7 @@ class Entry:
     port: Any
     detached: Field
     """Marks the instruction on its way from the commit stage to `lane`."""
+    is_rare: bool
 
 
 class Scoreboard(Brick):
@@ -63,6 +64,11 @@ class Scoreboard(Brick):
         """What the instruction in one of its lanes may write."""
         return next(entry.destinations for entry in self.entries.values() if entry.lane is lane)
 
+    @property
+    def borrower(self) -> Lane | None:
+        """The one lane that has no write port of its own."""
+        return next((entry.lane for entry in self.entries.values() if entry.is_rare), None)
+
     def build(self, m: Module) -> None:
         for entry in self.entries.values():
             with m.If(entry.port.starts):
@@ -75,6 +81,7 @@ class Scoreboard(Brick):
 
     def _entry(self, unit: Brick) -> Entry:
         names = {name for each in unit.instructions_here for name in each.destinations}
+        names = names if unit.instructions_here else {"rd"}  # It finishes other bricks' loads.
         results = syntax.in_order({name for name in names if syntax.role_of(name) == "rd"})
         width = max(map(self.core.registers.width_of, results), default=1)
         members = {"starts": Out(1), "busy": In(1), "done": Out(1), "result": Out(width)}
@@ -83,6 +90,7 @@ class Scoreboard(Brick):
             [self.core.registers.destination(name) for name in results],
             wiring.Signature(members).create(path=(unit.name,)),
             Field(f"{unit.name}_detached", 1, optional=True),
+            unit.has_few_late_results,
         )
 
     def _hold(self, m: Module, entry: Entry) -> None:

@@ -44,7 +44,6 @@ class CacheController:
 
     def build(self, m: Module, hit: Value, hit_way: Value) -> None:
         cache, ways, bus, request = self.cache, self.ways, self.bus, self.request
-        moving_line = Signal()
         m.d.comb += [
             bus.address.eq(request.address),
             bus.size.eq(request.size),
@@ -55,7 +54,7 @@ class CacheController:
             ways.new_tag.tag.eq(cache.tag_of(request.address)),
         ]
         m.d.sync += [self.port.done.eq(0), cache.written_back.eq(0)]
-        burst = Burst(m, cache, bus, moving_line, self.line)
+        self._prepare_transfers(m)
         with m.If(~self.idle):
             m.d.comb += ways.read_row.eq(cache.row_of(request.address))
 
@@ -66,23 +65,15 @@ class CacheController:
             with m.State("idle"):
                 self._take_job(m)
             with m.State("read"):
-                # A store that hit was on its way to the commit stage as this job was taken.
-                with m.If((self.job == Job.ACCESS) & ~cache.is_memory(request.address)):
-                    m.next = "ask device"
-                with m.Elif(~self.storing):
-                    m.next = "compare"
+                self._read(m)
             with m.State("compare"):
-                m.d.sync += self.way.eq(cache.hits(ways, request.address))
-                m.d.sync += self.valid.eq(ways.valid)
-                m.next = "decide"
+                self._compare(m)
             with m.State("decide"):
                 self._decide(m)
             with m.State("write back"):
-                m.d.comb += moving_line.eq(1)
-                self._write_back(m, burst)
+                self._write_back(m)
             with m.State("refill"):
-                m.d.comb += moving_line.eq(1)
-                self._refill(m, burst)
+                self._refill(m)
             with m.State("ask device"), exchange(m, bus):
                 self._respond(m, bus.read_data, bus.error)
 
@@ -105,6 +96,10 @@ class CacheController:
             self.drops_line.eq(self.cache.drop_line.merged()),
         ]
 
+    def _prepare_transfers(self, m: Module) -> None:
+        self._moving_line = Signal(name="moving_line")
+        self._burst = Burst(m, self.cache, self.bus, self._moving_line, self.line)
+
     def _take_job(self, m: Module) -> None:
         port, request = self.port, self.request
         m.d.comb += [self.idle.eq(1), port.ready.eq(1)]
@@ -124,6 +119,18 @@ class CacheController:
             with m.Elif(cleaning.valid):
                 m.d.sync += [self.job.eq(Job.CLEAN), request.address.eq(cleaning.address)]
                 m.next = "read"
+
+    def _read(self, m: Module) -> None:
+        # A store that hit was on its way to the commit stage as this job was taken.
+        with m.If((self.job == Job.ACCESS) & ~self.cache.is_memory(self.request.address)):
+            m.next = "ask device"
+        with m.Elif(~self.storing):
+            m.next = "compare"
+
+    def _compare(self, m: Module) -> None:
+        m.d.sync += self.way.eq(self.cache.hits(self.ways, self.request.address))
+        m.d.sync += self.valid.eq(self.ways.valid)
+        m.next = "decide"
 
     def _decide(self, m: Module) -> None:
         ways, request, dirty = self.ways, self.request, self.dirty & self.valid
@@ -149,14 +156,9 @@ class CacheController:
                     m.d.comb += cleaning.done.eq(1)
                     m.next = "idle"
         with m.Elif(self.way.any()):
-            self._write_word(m, request.write, self.cache.row_of(request.address))
-            m.d.comb += [ways.write_mask.eq(request.mask), ways.write_data.eq(request.write_data)]
-            self._respond(m, self.word, 0)
+            self._serve(m)
         with m.Else():
-            m.d.comb += [evicted.eq(self.victim), self.replacing.eq(1)]
-            m.d.comb += self.cache.count("data cache refill").eq(1)
-            m.d.sync += [self.way.eq(evicted), self.line.eq(request.address)]
-            m.next = "refill"
+            self._replace(m, evicted)
 
         with m.If((evicted & dirty).any()):
             tag = pick(evicted, [old.tag for old in ways.tags])
@@ -164,9 +166,22 @@ class CacheController:
             m.d.sync += self.cache.tag_of(self.line).eq(tag)
             m.next = "write back"
 
-    def _write_back(self, m: Module, burst: Burst) -> None:
-        bus = self.bus
+    def _serve(self, m: Module) -> None:
+        ways, request = self.ways, self.request
+        self._write_word(m, request.write, self.cache.row_of(request.address))
+        m.d.comb += [ways.write_mask.eq(request.mask), ways.write_data.eq(request.write_data)]
+        self._respond(m, self.word, 0)
+
+    def _replace(self, m: Module, evicted: Signal) -> None:
+        m.d.comb += [evicted.eq(self.victim), self.replacing.eq(1)]
+        m.d.comb += self.cache.count("data cache refill").eq(1)
+        m.d.sync += [self.way.eq(evicted), self.line.eq(self.request.address)]
+        m.next = "refill"
+
+    def _write_back(self, m: Module) -> None:
+        bus, burst = self.bus, self._burst
         m.d.comb += [
+            self._moving_line.eq(1),
             self.ways.read_row.eq(self._row(burst.asked + (bus.valid & bus.ready))),
             bus.write.eq(1),
             bus.write_data.eq(self.word),
@@ -178,11 +193,11 @@ class CacheController:
             with m.If(self.job == Job.ACCESS):
                 m.next = "refill"
 
-    def _refill(self, m: Module, burst: Burst) -> None:
-        ways, bus = self.ways, self.bus
+    def _refill(self, m: Module) -> None:
+        ways, bus, burst = self.ways, self.bus, self._burst
         self._write_word(m, bus.done, self._row(burst.answered))
         m.d.comb += [bus.write.eq(0), ways.write_mask.eq(-1), ways.write_data.eq(bus.read_data)]
-        m.d.comb += self.cleaned.eq(1)
+        m.d.comb += [self._moving_line.eq(1), self.cleaned.eq(1)]
         with m.If(burst.finished):
             m.d.comb += [ways.write_tag_in.eq(self.way), ways.new_tag.valid.eq(~burst.failed)]
             m.next = "read"
@@ -198,11 +213,15 @@ class CacheController:
         read, write = bits.read_port(), bits.write_port(granularity=1)
         m.d.sync += self.dirty.eq(read.data)  # They were read for "compare", and serve "decide".
         m.d.comb += [
-            read.addr.eq(ways.write_set),
+            read.addr.eq(self.cache.set_of(self.request.address)),
             write.en.eq(Mux(self.cleaned, self.way, ways.write_word_in)),
             write.addr.eq(Mux(self.cleaned, ways.write_set, ways.write_row[-exact_log2(sets) :])),
-            write.data.eq(Mux(self.cleaned, 0, -1)),
+            write.data.eq(Mux(self._leaves_clean, 0, -1)),
         ]
+
+    @property
+    def _leaves_clean(self) -> Value:
+        return self.cleaned
 
     def _next_set(self, m: Module) -> None:
         index = self.cache.set_of(self.request.address)
@@ -218,7 +237,7 @@ class CacheController:
             self.ways.write_row.eq(row),
         ]
 
-    def _respond(self, m: Module, word: Value, error: Value | int) -> None:
+    def _respond(self, m: Module, word: Value | int, error: Value | int) -> None:
         port = self.port
         m.d.sync += [port.done.eq(1), port.read_data.eq(word), port.error.eq(error)]
         m.next = "idle"

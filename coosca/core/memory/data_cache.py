@@ -1,5 +1,7 @@
 """The data cache, as the pipeline sees it: the hits. `CacheController` does all the rest."""
 
+from typing import Any
+
 from amaranth import Module, Mux, Signal, Value
 
 from coosca.core.fields import ACCESS, ADDRESS, PHYSICAL_ADDRESS, TRAPPED
@@ -30,6 +32,7 @@ class DataCache(Cache, DataPort):
 
     sees_every_lane = True
     commit_after = MemoryAccess
+    controller: Any = CacheController
 
     def build(self, m: Module) -> None:
         self.check_shape()
@@ -52,20 +55,23 @@ class DataCache(Cache, DataPort):
         m.d.comb += hits.eq(self.hits(ways, physical))
         m.d.comb += lookup.provide(hit_ways, Mux(self.is_memory(physical), hits, 0))
         self.check_address(m, lookup)
-        self._controller = controller = CacheController(self, ways, storing)
+        self._controller = controller = self.controller(self, ways, storing)
         self._read(m, ways, hits)
 
         address = commit[PHYSICAL_ADDRESS]
+        self._store_mask = lane_mask(address, commit[ACCESS].size, self.xlen)
+        self._store_data = Signal(self.xlen, name="store_data")
         m.d.comb += [
+            self._store_data.eq(to_lanes(store_value(commit), commit[ACCESS].size)),
             ways.write_word_in.eq(Mux(storing & commit.leaving, commit[hit_ways], 0)),
             ways.write_row.eq(self.row_of(address)),
-            ways.write_mask.eq(lane_mask(address, commit[ACCESS].size, self.xlen)),
-            ways.write_data.eq(to_lanes(store_value(commit), commit[ACCESS].size)),
+            ways.write_mask.eq(self._store_mask),
+            ways.write_data.eq(self._store_data),
             self.count("data cache access").eq(accessing & commit.leaving),
         ]
 
         missed = commit[ACCESS].plain & ~hit
-        self.access_at_commit(m, self.bus(), missed, "data cache miss", slow=True)
+        self._serve_miss(m, missed)
         with m.If(missed & commit[ACCESS].read):
             self.refetch(m, "load missed")
 
@@ -81,6 +87,13 @@ class DataCache(Cache, DataPort):
         memories = [region for region in self.core.regions if region.memory]
         first, last = min(r.base for r in memories), max(r.end for r in memories) - 1
         return ways.hits(address[: max(first ^ last, self.size).bit_length()])
+
+    def _serve_miss(self, m: Module, missed: Value) -> None:
+        self.access_at_commit(m, self.bus(), missed, "data cache miss", slow=True)
+
+    def _is_readable(self) -> Value:
+        """Whether what the RAMs are asked in this cycle is of use to the pipeline in the next."""
+        return self._controller.idle
 
     def _read(self, m: Module, ways: Ways, hits: Value) -> None:
         """The tags' verdict comes last in the cycle, so all that can be is done before it: each
@@ -101,13 +114,17 @@ class DataCache(Cache, DataPort):
     def _wait_for_fresh_data(self, m: Module, storing: Value) -> None:
         """The RAMs are read again in each cycle that an access waits in `MemoryAccess`."""
         lookup, commit = self.core.stage(MemoryAccess), self.core.commit
-        idle, was_idle = self._controller.idle, Signal()
+        idle, was_readable = self._controller.idle, Signal()
         row, store_row = self.row_of(lookup[ADDRESS]), self.row_of(commit[ADDRESS])
         stored, stored_row = Signal(), Signal(len(row))
-        m.d.sync += [was_idle.eq(idle), stored.eq(storing), stored_row.eq(store_row)]
+        m.d.sync += [
+            was_readable.eq(self._is_readable()),
+            stored.eq(storing),
+            stored_row.eq(store_row),
+        ]
         overtaken = storing & (store_row == row) | stored & (stored_row == row)
         with m.If(lookup[ACCESS].plain | lookup[ACCESS].cache_block):
-            with m.If(~idle | ~was_idle):
+            with m.If(~idle | ~was_readable):
                 m.d.comb += lookup.stall("data cache busy")
             with m.Elif(lookup[ACCESS].read & overtaken):
                 m.d.comb += lookup.stall("load after store")

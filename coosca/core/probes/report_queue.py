@@ -52,6 +52,8 @@ def hold_in_order(m: Module, scoreboard: Scoreboard, reports: Sequence[tuple[Any
             m.d.comb += port.fflags.eq(flags)
             with m.If(port.rd.any()):
                 m.d.comb += port.rd_value.eq(result)
+            with m.If(port.load & entry.is_rare):
+                m.d.comb += port.load_value.eq(result)
             with m.If(port.writes_frd):
                 m.d.comb += port.frd_value.eq(result)
         waits.append(entry.lane.valid & (place == oldest))
