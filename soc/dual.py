@@ -11,8 +11,22 @@ BOTH = (0, 1)
 
 
 @passes_options_to(virt)
-def design(**options: Any) -> SoC:
-    soc = virt(**options)
+def design(
+    non_blocking: bool = True,
+    instruction_prefetch: bool = True,
+    branch_targets: int = 4096,
+    tournament: bool = True,
+    fast_divider: bool = True,
+    **options: Any,
+) -> SoC:
+    soc = virt(
+        non_blocking=non_blocking,
+        instruction_prefetch=instruction_prefetch,
+        branch_targets=branch_targets,
+        tournament=tournament,
+        fast_divider=fast_divider,
+        **options,
+    )
     bricks = [
         c.PairAligner(),
         c.Pairing(),

@@ -23,6 +23,11 @@ def design(
     memory_latency: int = 20,
     xlen: int = 64,
     jtag: bool = False,
+    non_blocking: bool = False,
+    instruction_prefetch: bool = False,
+    branch_targets: int = 1024,
+    tournament: bool = False,
+    fast_divider: bool = False,
 ) -> SoC:
     """Sv39 is paging for 64 bits, so unless `sv39` is set, only a core of 64 bits has it."""
 
@@ -34,8 +39,8 @@ def design(
         # Fetch and align
         c.ProgramCounter(),
         cache(c.InstructionCache),
-        c.BranchTargetBuffer(),
-        c.PathCounters(),
+        c.BranchTargetBuffer(entries=branch_targets),
+        c.Tournament() if tournament else c.PathCounters(),
         c.ReturnStack(),
         c.Aligner(),
         c.Compressed(),
@@ -48,10 +53,10 @@ def design(
         c.Branches(late=c.MemoryAccess),
         c.Shifter(),
         c.PipelinedMultiplier(),
-        c.EarlyOutDivider(),
+        c.Radix4Divider() if fast_divider else c.EarlyOutDivider(),
         # Memory access
         c.LoadStore(),
-        cache(c.DataCache),
+        cache(c.NonBlockingDataCache if non_blocking else c.DataCache),
         # Commit
         c.Atomics(),
         c.Fences(),
@@ -60,6 +65,10 @@ def design(
         c.MachineMode(),
         c.UserMode(),
     ]
+    if non_blocking:
+        bricks += [c.StoreBuffer(), c.LateLoads(), c.StridePrefetcher(), c.Scoreboard()]
+    if instruction_prefetch:
+        bricks += [c.InstructionPrefetcher()]
     if supervisor:
         bricks += [c.SupervisorMode()]
     if sv39 or (sv39 is None and xlen == 64):

@@ -20,11 +20,11 @@ from coosca.core.decode.scoreboard import Scoreboard
 from coosca.core.execute.alu import Alu
 from coosca.core.execute.bitmanip import Zba, Zbb, Zbs
 from coosca.core.execute.branches import Branches
-from coosca.core.execute.divider import Divider, EarlyOutDivider, SerialDivider
+from coosca.core.execute.divider import Divider, EarlyOutDivider, Radix4Divider, SerialDivider
 from coosca.core.execute.multiplier import Multiplier, PipelinedMultiplier, SerialMultiplier
 from coosca.core.execute.shifter import Shifter
 from coosca.core.fetch.aligner import Aligner
-from coosca.core.fetch.direction import DirectionPredictor, PathCounters, TwoBitCounters
+from coosca.core.fetch.direction import DirectionPredictor, PathCounters, Tournament, TwoBitCounters
 from coosca.core.fetch.pair_aligner import PairAligner
 from coosca.core.fetch.port import DirectFetch, FetchPort
 from coosca.core.fetch.predictor import NoPredictor, Predictor, StaticPredictor
@@ -48,6 +48,7 @@ from coosca.core.memory.coherent_fetch import CoherentFetch
 from coosca.core.memory.data_cache import DataCache
 from coosca.core.memory.fences import Fences
 from coosca.core.memory.instruction_cache import InstructionCache
+from coosca.core.memory.instruction_prefetcher import InstructionPrefetcher
 from coosca.core.memory.load_store import LoadStore
 from coosca.core.memory.non_blocking.cache import NonBlockingDataCache
 from coosca.core.memory.non_blocking.late_loads import LateLoads
@@ -118,6 +119,7 @@ __all__ = [
     "Halting",
     "HazardPolicy",
     "InstructionCache",
+    "InstructionPrefetcher",
     "Jtag",
     "LateLoads",
     "LeanForwarding",
@@ -137,6 +139,7 @@ __all__ = [
     "Predictor",
     "ProgramCounter",
     "PseudoLru",
+    "Radix4Divider",
     "RandomReplacement",
     "Rank",
     "RegisterFile",
@@ -154,6 +157,7 @@ __all__ = [
     "SupervisorMode",
     "SupervisorTimer",
     "Sv39",
+    "Tournament",
     "Triggers",
     "TwoBitCounters",
     "Unit",

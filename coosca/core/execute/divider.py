@@ -98,3 +98,32 @@ class EarlyOutDivider(SerialDivider):
             m.d.sync += [quotient.eq(quotient << 8), steps_left.eq(steps_left - 8)]
         with m.Else():
             super().step(m, quotient, remainder, divisor, steps_left)
+
+
+class Radix4Divider(Divider):
+    """Long division with two bits of the quotient in each cycle. It starts at the dividend's
+    highest byte, half or word that is not zero."""
+
+    def divide(
+        self, m: Module, start: Value, dividend: Value, divisor: Value
+    ) -> tuple[Value, Value, Value]:
+        quotient, remainder = Signal(self.xlen), Signal(self.xlen)
+        steps_left, tripled = Signal(range(self.xlen // 2 + 1)), Signal(self.xlen + 2)
+        with m.If(start):
+            m.d.sync += [remainder.eq(0), tripled.eq(divisor + (divisor << 1))]
+            # A quotient by zero has a one in every place, so no step of it can be left out.
+            for bits in (n for n in (64, 32, 16, 8) if n <= self.xlen):
+                with m.If(~dividend[bits:].any() & divisor.any() if bits < self.xlen else 1):
+                    m.d.sync += quotient.eq(dividend << self.xlen - bits)
+                    m.d.sync += steps_left.eq(bits // 2)
+        with m.Elif(steps_left != 0):
+            # As in `SerialDivider`, the remainder is short enough to lose nothing.
+            shifted = Cat(quotient[-2:], remainder[:-2])
+            m.d.sync += [remainder.eq(shifted), quotient.eq(quotient << 2)]
+            for digit, multiple in enumerate((divisor, divisor << 1, tripled), 1):
+                difference = Signal((shifted - multiple).shape(), name=f"less_{digit}")
+                m.d.comb += difference.eq(shifted - multiple)
+                with m.If(~difference[-1]):
+                    m.d.sync += [remainder.eq(difference), quotient[:2].eq(digit)]
+            m.d.sync += steps_left.eq(steps_left - 1)
+        return quotient, remainder, steps_left == 0

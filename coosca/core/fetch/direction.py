@@ -51,6 +51,46 @@ class DirectionPredictor(Brick):
         return self.core.commit.outgoing(TAKEN)
 
 
+class CounterTable:
+    """Saturating counters of two bits, one for each half of a block. `next_index` chooses those
+    of the block that is fetched in the next cycle."""
+
+    def __init__(
+        self, m: Module, owner: DirectionPredictor, name: str, next_index: Value, index_bits: int
+    ) -> None:
+        self._owner, core = owner, owner.core
+        index, self._writes = Signal(index_bits, name=f"{name}_index"), []
+        m.d.sync += index.eq(next_index)
+        values = []
+        for half in range(owner.halves):
+            weakly_low = [1] * (1 << index_bits)
+            table = Memory(shape=2, depth=1 << index_bits, init=weakly_low, attrs=BLOCK_RAM)
+            m.submodules[f"{name}_{half}"] = table
+            read = table.read_port()
+            m.d.comb += read.addr.eq(next_index)
+            values.append(read.data)
+            self._writes.append(table.write_port())
+        self.guesses = Cat(value[1] for value in values)
+
+        # The counters travel with the branch, which spares the table a second read port.
+        used, counters = Field(f"{name}_index", index_bits), Field(name, 2 * owner.halves)
+        fetch = core.stage(Fetch)
+        m.d.comb += [fetch.provide(used, index), fetch.provide(counters, Cat(values))]
+        self._used = core.commit[used]
+        self._old = core.commit[counters].word_select(owner.resolved_half, 2)
+        self.guessed = self._old[1]
+        """What it said of the branch in the commit stage."""
+
+    def learn(self, m: Module, when: Value, up: Value) -> None:
+        old = self._old
+        for half, write in enumerate(self._writes):
+            m.d.sync += [
+                write.en.eq(when & (self._owner.resolved_half == half)),
+                write.addr.eq(self._used),
+                write.data.eq(Mux(up, old + (old != 3), old - (old != 0))),
+            ]
+
+
 class TwoBitCounters(DirectionPredictor):
     """A table of `entries` saturating counters, chosen by the branch's address."""
 
@@ -68,32 +108,10 @@ class TwoBitCounters(DirectionPredictor):
         return pc[exact_log2(2 * self.halves) :]
 
     def build(self, m: Module) -> None:
-        fetch, commit = self.core.stage(Fetch), self.core.commit
-        next_index, index = Signal(self.index_bits), Signal(self.index_bits)
-        m.d.comb += next_index.eq(self.index(m, self.core[ProgramCounter].next))
-        m.d.sync += index.eq(next_index)
-        # The counters travel with the branch, which spares the table a second read port.
-        used, counters = Field("counter_index", self.index_bits), Field("counters", 2 * self.halves)
-
-        values = []
-        for half in range(self.halves):
-            weakly_not_taken = [1] * (1 << self.index_bits)
-            table = Memory(
-                shape=2, depth=1 << self.index_bits, init=weakly_not_taken, attrs=BLOCK_RAM
-            )
-            m.submodules[f"half_{half}"] = table
-            read, write = table.read_port(), table.write_port()
-            m.d.comb += [read.addr.eq(next_index), self.taken[half].eq(read.data[1])]
-            values.append(read.data)
-
-            old = commit[counters].word_select(half, 2)
-            new = Mux(self.resolved_taken, old + (old != 3), old - (old != 0))
-            m.d.sync += [
-                write.en.eq(self.resolved & (self.resolved_half == half)),
-                write.addr.eq(commit[used]),
-                write.data.eq(new),
-            ]
-        m.d.comb += [fetch.provide(used, index), fetch.provide(counters, Cat(values))]
+        index = self.index(m, self.core[ProgramCounter].next)
+        table = CounterTable(m, self, "counters", index, self.index_bits)
+        table.learn(m, self.resolved, self.resolved_taken)
+        m.d.comb += self.taken.eq(table.guesses)
 
 
 class PathCounters(TwoBitCounters):
@@ -118,3 +136,29 @@ class PathCounters(TwoBitCounters):
         older = Cat(Const(0, self.shift), before)
         m.d.sync += path.eq(Mux(turns, older ^ pc[1:4] ^ pc[4:7], before))
         return super().index(m, pc) ^ Mux(turns, older, before)
+
+
+class Tournament(PathCounters):
+    """`entries` counters that are chosen by the path, as in `PathCounters` with its `shift`, beside
+    `plain_entries` that are chosen by the address alone. The plain ones learn a new branch sooner.
+    A third table remembers, for each branch, which of the two has been right when they differed.
+    """
+
+    def __init__(self, *, entries: int = 16384, shift: int = 1, plain_entries: int = 8192) -> None:
+        super().__init__(entries=entries, shift=shift)
+        self.plain_entries = power_of_two(self, "plain_entries", plain_entries, least=4)
+
+    def build(self, m: Module) -> None:
+        pc, taken = self.core[ProgramCounter].next, self.resolved_taken
+        block = pc[exact_log2(2 * self.halves) :]
+        plain_bits = exact_log2(self.plain_entries // self.halves)
+        by_path = CounterTable(m, self, "by_path", self.index(m, pc), self.index_bits)
+        plain = CounterTable(m, self, "plain", block, plain_bits)
+        chooser = CounterTable(m, self, "chooser", block, plain_bits)
+        for table in (by_path, plain):
+            table.learn(m, self.resolved, taken)
+        chooser.learn(
+            m, self.resolved & (by_path.guessed != plain.guessed), by_path.guessed == taken
+        )
+        trusted = chooser.guesses
+        m.d.comb += self.taken.eq(by_path.guesses & trusted | plain.guesses & ~trusted)

@@ -7,7 +7,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
-from coosca.bus import ADDRESS_BITS
+from coosca.bus import ADDRESS_BITS, Bus
 from coosca.core.fetch.aligner import Aligner
 from coosca.core.fetch.port import FetchPort
 from coosca.core.fetch.program_counter import ProgramCounter
@@ -64,6 +64,13 @@ class InstructionCache(Cache, FetchPort):
     def attach(self, core: "Core") -> None:
         super().attach(core)
         self._snooping: Any = None
+        self._diverted: Any = None
+
+    def divert_refills(self) -> Any:
+        """The bus on which it asks for lines, for the one brick that serves those in the place of
+        the core's pins. Ask for it while declaring."""
+        self._diverted = Bus(self.xlen).create(path=("refills",))
+        return self._diverted
 
     def snoop(self) -> Any:
         """A `Snooping`, for the one brick that watches this cache. Ask for it while declaring."""
@@ -97,7 +104,7 @@ class InstructionCache(Cache, FetchPort):
 
     def _refill(self, m: Module, ways: Ways, hits: Value, line: Signal, broken: Signal) -> None:
         """Fills `line`, and empties the cache. A line that the bus refuses stays `broken`."""
-        stage, bus = self.stage, self.core.pins.fetch
+        stage, bus = self.stage, self._diverted or self.core.pins.fetch
         self._outdated = outdated = Signal(init=1)
         missed, last_address = Signal(), Signal.like(line)
         way, swept = Signal(self.ways), Signal(range(self.sets))

@@ -26,7 +26,7 @@ class LineMover:
         self._word_bits = len(cache.word_of(anywhere))
         layout = data.StructLayout({"line": len(cache.line_of(anywhere)), "way": cache.ways})
         self._transfers = [Signal(layout, name=f"transfer_{n}") for n in range(slots)]
-        self._writes = Signal(slots, name="writes")
+        self._writes, self._unasked = Signal(slots, name="writes"), Signal(slots, name="unasked")
 
         self.starts, self.starts_write = Signal(), Signal()
         self.new = Signal(layout)
@@ -78,7 +78,6 @@ class LineMover:
         return _of([each.way for each in self._transfers], slot)
 
     def build(self, m: Module, bus: Any) -> None:
-        self._unasked = Signal(self.slots, name="unasked")
         m.submodules.victim_line = self._victim
         self._ask(m, bus)
         self._take_answers(m, bus)
