@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Array, Module, Signal, Value
+from amaranth import Array, Const, Module, Signal, Value
 from amaranth.lib.memory import Memory
 
 from coosca.core.banks import INTEGERS, Bank
@@ -70,16 +70,20 @@ class RegisterFile(Brick):
         ]
         newest = Array(Signal(range(len(sources)), name=f"newest_{n}") for n in range(32))
         copies: list[Memory] = []
+        borrowed = borrower.valid & borrower[RD.executed] if borrower else Const(0)
+        if borrower and len(sources) > 1:
+            with m.If(borrowed & borrower[RD.writes]):  # It is the oldest, so all others win.
+                m.d.sync += newest[borrower[RD.index]].eq(0)
         for number, (lane, destination) in reversed(list(enumerate(sources))):
             copies.insert(0, Memory(shape=self.bank.width(self.xlen), depth=32, init=[]))
             m.submodules[f"registers_{number}" if number else "registers"] = copies[0]
             write = copies[0].write_port()
             m.d.comb += _write(write, lane, destination)
             if borrower and number == 0:
-                with m.If(borrower.valid & borrower[RD.executed]):
+                with m.If(borrowed):
                     m.d.comb += [*_write(write, borrower, RD), lane.stall("late result")]
             if len(sources) > 1:
-                with m.If(write.en):
+                with m.If(write.en & ~borrowed if number == 0 else write.en):
                     m.d.sync += newest[write.addr].eq(number)
 
         for lane in self.read_stage.lanes:
