@@ -55,4 +55,6 @@ def check(arguments: Namespace) -> Report:
         f"{coverage['hazards_covered']} of {coverage['hazards_possible']} combinations of "
         "producer, consumer and distance."
     )
+    if coverage["pairs_possible"]:
+        say(f"{coverage['pairs_covered']} of {coverage['pairs_possible']} kinds of pair.")
     return report

@@ -20,6 +20,8 @@ _FROM_THE_REFERENCE = {
     "reads_frs": 3,  # a bit for each of frs1, frs2 and frs3, whose numbers are rs1, rs2 and rs3
     "virtual_address": 64,
 }
+_FROM_THE_HARNESS = {"beside": 2}
+"""In a second lane, 1 if it is the younger of its pair, and 2 if it is the older."""
 HEADER = shipped("sim", "reference", "retirement.h")
 
 
@@ -29,7 +31,10 @@ def _storage(width: int) -> int:
 
 # The widest come first, which leaves no gaps.
 _MEMBERS = sorted(
-    ((name, _storage(width)) for name, width in (REPORTED | _FROM_THE_REFERENCE).items()),
+    (
+        (name, _storage(width))
+        for name, width in (REPORTED | _FROM_THE_REFERENCE | _FROM_THE_HARNESS).items()
+    ),
     key=lambda member: -member[1],
 )
 
@@ -54,7 +59,7 @@ def header() -> str:
         *("#pragma once", "", "#include <cstdint>", "", "namespace reference {", ""),
         "// Values are zero-extended from xlen.",
         *("struct Retirement {", *members, "};", "", "}  // namespace reference", ""),
-        "// The members that the core reports. Only the reference fills in the others.",
+        "// The members that the core reports. The reference and the harness fill in the rest.",
         f"#define FOR_EACH_REPORTED(DO) \\\n{reported}",
         *("", "// Those that a second lane reports."),
         f"#define FOR_EACH_PAIRED(DO) \\\n{paired}",

@@ -135,12 +135,14 @@ void Hardware::retire() {
     model->read_retirement(actual);
     if (lock_step) lock_step->coherent_writes.catch_up(lock_step->reference, actual);
     actual.virtual_address = actual.address;
+    actual.beside = 0;
     check_and_count();
 }
 
 void Hardware::retire_paired() {
     actual = {};
     model->read_paired(actual);
+    actual.beside = 1 + pins.paired_ahead;
     check_and_count();
 }
 
@@ -151,7 +153,8 @@ void Hardware::check_and_count() {
         stop = Stop::mismatch;
         return;
     }
-    recorder.note(lock_step ? lock_step->reference.expected() : actual, counts.cycles, actual.tag);
+    const Retirement& done = lock_step ? lock_step->reference.expected() : actual;
+    recorder.note(done, counts.cycles, actual.tag, actual.beside);
     if (actual.trap) {
         counts.traps++;
         traps.note(actual, counts.cycles - 1, counts.instructions);

@@ -25,10 +25,11 @@ public:
 
     ~Recorder();
 
-    // Only the core knows the `tag` by which the viewer follows an instruction.
-    void note(const Retirement& record, uint64_t cycle, unsigned tag = 0) {
+    // Only the core knows the `tag` by which the viewer follows an instruction, and its lane.
+    void note(const Retirement& record, uint64_t cycle, unsigned tag = 0, unsigned beside = 0) {
         Retirement& retired = recent[noted++ % recent.size()] = record;
         retired.tag = tag;
+        retired.beside = beside;
         if (!retired.trap && retired.rd2) registers[retired.rd2] = retired.rd2_value;
         if (!retired.trap && retired.rd) registers[retired.rd] = retired.rd_value;
         if (!retired.trap && retired.writes_frd) registers[F0 + retired.frd] = retired.frd_value;

@@ -38,6 +38,7 @@ struct Retirement {
     uint8_t rs2 = {};
     uint8_t rs3 = {};
     uint8_t reads_frs = {};
+    uint8_t beside = {};
     bool trap = {};
     bool interrupt = {};
     bool writes_frd = {};
@@ -51,7 +52,7 @@ struct Retirement {
 
 }  // namespace reference
 
-// The members that the core reports. Only the reference fills in the others.
+// The members that the core reports. The reference and the harness fill in the rest.
 #define FOR_EACH_REPORTED(DO) \
     DO(tag) \
     DO(pc) \

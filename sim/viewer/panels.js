@@ -12,7 +12,8 @@ function element(tag, className, ...children) {
 function drawStages() {
   const cycle = view.cycle, active = rowsAt(cycle), redirect = redirectAt(cycle);
   const cards = run.stages.map((name, stage) => {
-    const row = active.find(each => spanAt(each, cycle)?.stage === stage);
+    const here = active.filter(each => spanAt(each, cycle)?.stage === stage);
+    const row = here.find(each => !each.lane) ?? here[0], beside = here.find(each => each !== row);
     const stall = row && stallAt(cycle, stage);
     let state = row ? "" : "empty", note = row ? row.code.symbol || row.code.pc : "";
     if (row?.fate === "flushed" && row.detail === cycle) {
@@ -26,6 +27,7 @@ function drawStages() {
     const card = element("div", `stage ${state}`,
       element("div", "name", stageTitles[stage]),
       element("div", "text", row?.code.text ?? "bubble"),
+      ...(run.widths.at(-1) > 1 ? [secondLane(beside, stage, cycle)] : []),
       element("div", "note", note));
     card.title = `${row?.code.text ?? ""}\n${note}`;
     card.style.setProperty("--colour", stageColour(stage));
@@ -34,6 +36,14 @@ function drawStages() {
   });
   byId("stages").replaceChildren(...cards);
   drawBypasses(cards);
+}
+
+function secondLane(row, stage, cycle) {
+  const isLost = row?.fate === "flushed" && row.detail === cycle;
+  const text = row?.code.text ?? (run.widths[stage] > 1 ? "bubble" : "\u00a0");
+  const line = element("div", `beside ${isLost ? "lost" : row ? "" : "unused"}`, text);
+  if (row) line.onclick = event => { event.stopPropagation(); show(cycle, row); };
+  return line;
 }
 
 function drawBypasses(cards) {
@@ -63,7 +73,7 @@ function drawInstruction() {
   const { stalls, redirects } = historyOf(row), [shorthand] = shorthands(code.text);
   const lines = [
     element("div", "text", code.text, element("span", "", shorthand ? `  (${shorthand})` : "")),
-    line("", [`0x${code.pc}`, code.symbol, code.brick && `brick ${code.brick}`].filter(Boolean).join(" · ")),
+    line("", [`0x${code.pc}`, code.symbol, code.brick && `brick ${code.brick}`, row.lane && "second lane"].filter(Boolean).join(" · ")),
   ];
   if (row.fate === "flushed") lines.push(line("flush", `flushed: ${redirectAt(row.detail)?.name ?? "redirect"}`));
   if (row.fate === "trapped") lines.push(line("flush", `trap: ${row.detail}`));

@@ -3,7 +3,7 @@
 
 const run = JSON.parse(document.getElementById("data").textContent);
 const FATES = { r: "retired", t: "trapped", f: "flushed", i: "in flight" };
-const MOST_IN_FLIGHT = 96;
+const MOST_IN_FLIGHT = 128;
 const FORWARD_FIELDS = ["cycle", "producer", "fromStage", "consumer", "toStage", "register"];
 const WAIT_FIELDS = ["first", "end", "producer", "consumer", "register", "isCertain"];
 
@@ -16,6 +16,7 @@ class Row {
   }
   get code() { return run.codes[run.rows.code[this.index]]; }
   get fate() { return FATES[run.rows.fate[this.index]]; }
+  get lane() { return Number(run.rows.lane[this.index]); }
   get detail() { return run.rows.detail[this.index]; }
   get spans() {
     return run.shapes[run.rows.shape[this.index]].map(
@@ -95,7 +96,7 @@ function historyOf(row) {
   for (const { stage, from, to } of row.spans)
     for (let cycle = from; cycle < to; cycle++) {
       const stall = cycle < to - 1 && ownStallAt(row, cycle), redirect = redirectAt(cycle);
-      if (redirect?.stage === run.stages[stage]) redirects.add(redirect.name);
+      if (redirect?.stage === run.stages[stage] && !row.lane) redirects.add(redirect.name);
       if (!stall) continue;
       const text = stallText(stall);
       stalls.set(text, { ...stall, cycles: (stalls.get(text)?.cycles ?? 0) + 1 });

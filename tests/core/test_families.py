@@ -27,6 +27,13 @@ MIXES = {
     "five_stage_predicting": lambda: changed(
         "five_stage", aliasing_buffer(), c.TwoBitCounters(entries=16), c.ReturnStack(depth=2)
     ),
+    "five_stage_tournament_radix_4": lambda: changed(
+        "five_stage",
+        aliasing_buffer(),
+        c.Tournament(entries=16, plain_entries=8),
+        c.Radix4Divider(),
+    ),
+    "rv32_radix_4": lambda: design("five_stage", xlen=32).with_bricks(c.Radix4Divider()),
     "five_stage_rv32": lambda: design("five_stage", xlen=32),
     "five_stage_uncompressed": lambda: changed("five_stage", without=[c.Compressed]),
     "tiny_forwarding_predicting": lambda: changed(

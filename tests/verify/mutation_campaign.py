@@ -8,7 +8,7 @@ from tests.verify.mutation_faults import FAULTS
 from tests.verify.mutation_harmless import HARMLESS
 
 # Designs share bricks, so each has a seed of its own, or they would share mutants too.
-SEED_AND_MUTANTS = {"five_stage": (1, 120), "tiny": (2, 50), "standard": (3, 30)}
+SEED_AND_MUTANTS = {"five_stage": (1, 120), "tiny": (2, 50), "standard": (3, 30), "dual": (4, 0)}
 
 
 def main(names):
@@ -17,7 +17,7 @@ def main(names):
         seed, mutants = SEED_AND_MUTANTS[name]
         faults = [fault for fault in FAULTS if fault.design == name]
         report = verify_mutation(
-            design(name), faults=faults, mutants=mutants, seed=seed, harmless=HARMLESS[name]
+            design(name), faults=faults, mutants=mutants, seed=seed, harmless=HARMLESS.get(name)
         )
         for test in report.tests:
             print(f"{name} [{test.details['outcome']}] {test.name}: {test.reason}")

@@ -154,12 +154,51 @@ _STANDARD = [
     ("fence.i does not wait for dirty lines", "core.memory.fences",
      'commit.stall("fence.i")', None),
 ]
+
+_DUAL = [
+    ("a pair depends on itself through rs2", "core.decode.pairing",
+     "number(older, name) == number(younger, use)",
+     '(number(older, name) == number(younger, use)) & (use != "rs2")'),
+    ("both of a pair write one register", "core.decode.pairing",
+     "(number(older, name) == number(younger, use))",
+     '(number(older, name) == number(younger, use)) & (use != "rd")'),
+    ("a CSR access swaps with the instruction before it", "core.decode.pairing",
+     "~second_fits & ~may_swap", "0"),
+    ("a swapped pair is retried from its younger half", "core.decode.pairing",
+     "second.valid", "0"),
+    ("a swapped branch takes the prediction of the block before", "core.fetch.pair_aligner",
+     "Mux(swapped, second.end[2], straddles)", "straddles"),
+    ("a late result overwrites a younger one", "core.decode.scoreboard",
+     "each[other.writes]", "0"),
+    ("a late result overwrites a younger one of the second lane", "core.decode.scoreboard",
+     "each[other.index] == index", "(each[other.index] == index) & (each.number == 0)"),
+    ("a late result is used before it has come", "core.decode.scoreboard",
+     "lane.provide(destination.executed, port.done)", "lane.provide(destination.executed, 1)"),
+    ("a late load passes a buffered store", "core.memory.non_blocking.late_loads",
+     "miss.untouched & is_load & is_current", "miss.untouched & is_load"),
+    ("a late load takes its word from any line", "core.memory.non_blocking.late_loads",
+     "arrival.slot == slot", "1"),
+    ("a full store buffer takes one more", "core.memory.non_blocking.store_buffer",
+     "stores.w_rdy", "1"),
+    ("a line is valid before its buffered stores", "core.memory.non_blocking.store_buffer",
+     "waiting.any()", "0"),
+    ("a buffered store is written before its line", "core.memory.non_blocking.controller",
+     "has_come & self.resting", "self.resting"),
+    ("a buffered store writes its whole word", "core.memory.non_blocking.controller",
+     "store.mask", "-1"),
+    ("a buffered store leaves its line clean", "core.memory.non_blocking.controller",
+     "self.cleaned | self.mover.arrival.valid",
+     "self.cleaned | self.mover.arrival.valid | self.cache.buffered.ready"),
+    ("a prefetched line outlives a write to it", "core.memory.instruction_prefetcher",
+     "self._written == self._line", "0"),
+]
 # fmt: on
 
 _BY_DESIGN: dict[str, Sequence[tuple[str, str, str, str | None]]] = {
     "five_stage": _FIVE_STAGE,
     "tiny": _TINY,
     "standard": _STANDARD,
+    "dual": _DUAL,
 }
 FAULTS = [
     Fault(name, design, module, right, wrong)

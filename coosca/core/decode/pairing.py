@@ -77,6 +77,8 @@ class Pairing(Brick):
         main, second = self.core.commit.lanes
         retires = main.leaving & ~main.outgoing(TRAPPED) & ~main[HOSTED]
         m.d.comb += self.count("pair").eq(retires & second.leaving)
+        was_flushed = (main[ALONE] == Alone.NO) & ~second.leaving
+        m.d.comb += self.count("alone as the next was flushed").eq(retires & was_flushed)
         for reason in list(Alone)[1:]:
             event = self.count(f"alone as {reason.name.lower().replace('_', ' ')}")
             m.d.comb += event.eq(retires & (main[ALONE] == reason))

@@ -1,15 +1,19 @@
 """Follows each instruction through the stages, from what the stages show in each cycle."""
 
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain, count, islice
 from typing import Any, Literal
 
+from coosca.core.record import TAG_BITS
 from coosca.simulate.diagnosis.places import describe_trap
 from coosca.simulate.native import Retirement, Snapshot
 
 Fate = Literal["in flight", "retired", "trapped", "flushed"]
 Detail = int | tuple[int, int] | str | None
-_BLOCK_BYTES = 4
+_BLOCK_BYTES_A_LANE = 4
+_TAGS = 1 << TAG_BITS
 
 
 @dataclass(eq=False, slots=True)
@@ -27,6 +31,7 @@ class Journey:
     fate: Fate
     detail: Detail
     """The value or two that it wrote, its trap, or the cycle in which it was flushed."""
+    lane: int = 0
 
     @property
     def pc(self) -> int:
@@ -54,6 +59,7 @@ class _Traveller:
     pc: int
     is_block: bool
     spans: dict[int, list[int]] = field(default_factory=dict)
+    lane: int = 0
     tag: int = 0
     """What the last stage showed, and its report repeats."""
     is_used: bool = False
@@ -63,40 +69,50 @@ class _Traveller:
 class Tracker:
     """Stages before `first_whole` carry blocks of memory, which wait in the aligner's queue."""
 
-    def __init__(self, stages: int, first_whole: int) -> None:
+    def __init__(self, widths: Sequence[int], first_whole: int) -> None:
         self._journeys: list[Journey | None] = []
         self._shared: dict[Any, Any] = {}
-        self._first_whole = first_whole
-        self._held: list[_Traveller | None] = [None] * stages
+        self._first_whole, self._block_bytes = first_whole, _BLOCK_BYTES_A_LANE * max(widths)
+        second_lanes = count(len(widths))
+        self._slots = [[n, *islice(second_lanes, width - 1)] for n, width in enumerate(widths)]
+        """Where a snapshot has each stage's lanes."""
+        self._held: list[list[_Traveller]] = [[] for _ in widths]
+        """For each stage, the oldest first."""
         self._queue: deque[_Traveller] = deque()
         self._finishing: deque[_Traveller] = deque()
 
     def see(self, now: Snapshot) -> None:
-        held, cycle = self._held, now.cycle
-        valid, leaving, flushed = now.valid, now.leaving, now.flushed
+        held, cycle, valid, flushed = self._held, now.cycle, now.valid, now.flushed
         for stage in reversed(range(len(held))):
-            traveller, held[stage] = held[stage], None
+            waiting, held[stage] = held[stage], []
             if stage + 1 == self._first_whole and flushed >> stage & 1:
                 while self._queue:
                     self._finish(self._queue.popleft(), "flushed", cycle)
-            if not valid >> stage & 1:
-                if traveller:
+            slots = [slot for slot in self._slots[stage] if valid >> slot & 1]
+            if len(slots) > 1 and (now.tag[slots[0]] - now.tag[slots[1]]) % _TAGS == 1:
+                slots.reverse()
+            for slot in slots:
+                traveller = waiting.pop(0) if waiting else self._begin(stage, now.pc[slot])
+                traveller.lane = int(slot != stage)
+                self._move(traveller, stage, slot, now)
+            for traveller in waiting:
+                if not slots:  # Otherwise it has only lost its place in a pair, and comes again.
                     self._finish(traveller, "in flight")
-                continue
-            if traveller is None:
-                traveller = self._begin(stage, now.pc[stage])
-            traveller.spans.setdefault(stage, [cycle, cycle])[1] = cycle + 1
-            if flushed >> stage & 1:
-                self._finish(traveller, "flushed", cycle)
-            elif not leaving >> stage & 1:
-                held[stage] = traveller
-            elif stage + 1 == len(held):
-                traveller.tag = now.tag[stage]
-                self._finishing.append(traveller)
-            elif stage + 1 == self._first_whole:
-                self._queue.append(traveller)
-            else:
-                held[stage + 1] = traveller
+
+    def _move(self, traveller: _Traveller, stage: int, slot: int, now: Snapshot) -> None:
+        cycle = now.cycle
+        traveller.spans.setdefault(stage, [cycle, cycle])[1] = cycle + 1
+        if now.flushed >> slot & 1:
+            self._finish(traveller, "flushed", cycle)
+        elif not now.leaving >> slot & 1:
+            self._held[stage].append(traveller)
+        elif stage + 1 == len(self._held):
+            traveller.tag = now.tag[slot]
+            self._finishing.append(traveller)
+        elif stage + 1 == self._first_whole:
+            self._queue.append(traveller)
+        else:
+            self._held[stage + 1].append(traveller)
 
     def retire(self, retired: Retirement) -> Journey | None:
         """None if it left the pipeline before the window began, and its report has waited."""
@@ -116,7 +132,7 @@ class Tracker:
 
     def journeys(self) -> list[Journey]:
         """Ends the recording."""
-        for traveller in filter(None, [*self._finishing, *self._held, *self._queue]):
+        for traveller in [*self._finishing, *chain(*self._held), *self._queue]:
             self._finish(traveller, "in flight")
         return sorted(filter(None, self._journeys), key=lambda journey: journey.start)
 
@@ -124,14 +140,14 @@ class Tracker:
         traveller = _Traveller(len(self._journeys), pc, is_block=stage < self._first_whole)
         self._journeys.append(None)
         if stage == self._first_whole:
-            blocks = [block.pc // _BLOCK_BYTES for block in self._queue]
-            if pc // _BLOCK_BYTES in blocks:
+            blocks = [block.pc // self._block_bytes for block in self._queue]
+            if pc // self._block_bytes in blocks:
                 self._take_block(traveller, blocks)
         return traveller
 
     def _take_block(self, traveller: _Traveller, blocks: list[int]) -> None:
         """An instruction was fetched when the block with its first half was."""
-        queue, wanted = self._queue, traveller.pc // _BLOCK_BYTES
+        queue, wanted = self._queue, traveller.pc // self._block_bytes
         place = blocks.index(wanted)
         # In a tight loop the same block comes again, and the one at the front is then used up.
         if place == 0 and queue[0].is_used and traveller.pc <= queue[0].pc:
@@ -151,4 +167,4 @@ class Tracker:
         place, shape = (
             self._shared.setdefault(x, x) for x in ((done.pc, word, done.is_block), shape)
         )
-        self._journeys[done.number] = Journey(place, start, shape, fate, detail)
+        self._journeys[done.number] = Journey(place, start, shape, fate, detail, done.lane)

@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import islice, repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -138,7 +138,8 @@ def record(
     program = as_program(program, soc)
     goal, model = None if skip is None else find_goal(skip, program), build_model(soc)
     aligner = soc.core.find(Aligner)
-    tracker = Tracker(len(model.stages), aligner.stage.index if aligner else 0)
+    widths = [stage.width for stage in soc.core.stages]
+    tracker = Tracker(widths, aligner.stage.index if aligner else 0)
     happening = array("I")
     event_sets: list[tuple[int, ...]] = []
     numbers: dict[bytes, int] = {}
@@ -166,7 +167,7 @@ def record(
             session.advance(until=end)
             retirements = iter(_retirements(session))
             for now in machine.call.take_snapshots().items(Snapshot):
-                if now.retired and (retired := next(retirements, None)):
+                for retired in islice(retirements, now.retired):
                     registers.note(retired, tracker.retire(retired))
                 tracker.see(now)
                 if (wires := bytes(now.events)) not in numbers:

@@ -18,6 +18,7 @@ from coosca.verify.report import Report, TestResult
 
 DEFAULT_SECONDS = 1800
 _ONLY_BY_NAME = "it leaves the caches out and may take very long, so it runs only when named"
+_ONE_LANE = "it needs a core without caches, which two lanes cannot do without"
 _LOOP = "it may be that `valid` depends on `ready`, or a response on this cycle's request"
 
 
@@ -40,7 +41,7 @@ def verify_formal(
     if Path(output).exists() and not Path(output).is_dir():
         raise CooscaError(f"{output} is a file. Name a folder for the waves of failures.")
     benches = _chosen(_benches(soc, bound or least), only)
-    if not only and soc.core.all(Cache):
+    if not only and soc.core.all(Cache) and soc.core.stages[-1].width == 1:
         benches |= dict.fromkeys(("registers", "pc"), lambda: _ONLY_BY_NAME)
     if not scheduler:
         find_sby()
@@ -84,6 +85,8 @@ def _benches(soc: SoC, bound: int) -> dict[str, Callable[[], Bench | str]]:
         "registers": partial(retirement.registers_bench, soc, bound),
         "pc": partial(retirement.pc_bench, soc, bound),
     }
+    if soc.core.stages[-1].width > 1:
+        benches |= dict.fromkeys(("registers", "pc"), lambda: _ONE_LANE)
     if brick := next((brick for brick in soc.core.bricks if brick.sources), None):
         reason = f"{brick.name} has Verilog, which the proofs cannot take"
         benches |= dict.fromkeys(("pipeline", "bus-core", "registers", "pc"), lambda: reason)

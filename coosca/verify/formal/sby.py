@@ -86,7 +86,8 @@ def _proving(problem: Problem) -> str:
 def _covering(problem: Problem) -> str:
     script = "chformal -assert -remove\nchformal -lower\ntechmap -map covers.v"
     # SymbiYosys would go on to ask for the one counterexample, but here there are many.
-    engine = f"bmc3 -a -F {problem.cover_bound}; quit; bmc3"
+    # Without -x, ABC may crash when one of them reaches several covers.
+    engine = f"bmc3 -a -x -F {problem.cover_bound}; quit; bmc3"
     return _task("mode bmc", engine, script)
 
 

@@ -98,7 +98,8 @@ def verify_random(
         else TestResult(plan.name(number), "passed", details=_counts(verdict.coverage))
         for number, verdict in sorted(verdicts.items())
     ]
-    coverage = total.to_json(soc.platform.hart)
+    lanes = max((stage.width for stage in soc.core.stages), default=1)
+    coverage = total.to_json(soc.platform.hart, lanes if simulator != "reference" else 1)
     return Report(tests, {**_counts(total), "seed": seed, "against": against, "coverage": coverage})
 
 

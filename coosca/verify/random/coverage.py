@@ -27,6 +27,10 @@ DISTANCES = (1, 2, 3, 4)
 Hazard = tuple[str, str, int]
 """The kind of instruction that writes a register, the kind that reads it, and how much later."""
 
+Pair = tuple[str, str]
+"""The kinds of two instructions that left the pipeline side by side, the older first."""
+_PLAIN, _YOUNGER, _OLDER = "second lane", 1, 2
+
 _KIND_OF_OPCODE = {
     **dict.fromkeys((OP, OP_32, OP_IMM, OP_IMM_32, 0x37, 0x17), "alu"),
     **dict.fromkeys((0x67, 0x6F), "jump"),
@@ -51,6 +55,7 @@ class Coverage:
     distinct: int = 0
     """How many different places in their programs those were at."""
     hazards: Counter[Hazard] = field(default_factory=Counter)
+    pairs: Counter[Pair] = field(default_factory=Counter)
     traps: Counter[str] = field(default_factory=Counter)
     modes: Counter[str] = field(default_factory=Counter)
 
@@ -69,6 +74,7 @@ class Coverage:
             instructions=int(counted.sum()),
             distinct=int(np.count_nonzero(np.bincount(places[counted].astype(np.int64)))),
             hazards=_hazards(records, counted, hart),
+            pairs=_pairs(records, hart),
             traps=traps,
             modes=Counter({Mode(m).name.lower(): int(n) for m, n in enumerate(modes) if n}),
         )
@@ -77,16 +83,21 @@ class Coverage:
         self.instructions += other.instructions
         self.distinct += other.distinct
         self.hazards += other.hazards
+        self.pairs += other.pairs
         self.traps += other.traps
         self.modes += other.modes
 
-    def to_json(self, hart: Hart) -> dict[str, Any]:
+    def to_json(self, hart: Hart, lanes: int = 1) -> dict[str, Any]:
         possible = possible_hazards(hart)
         counts = [
             {"producer": p, "consumer": c, "distance": d, "count": self.hazards[p, c, d]}
             for p, c, d in possible
         ]
+        pairs = possible_pairs(hart) if lanes > 1 else []
         return {
+            "pairs_possible": len(pairs),
+            "pairs_covered": sum(pair in self.pairs for pair in pairs),
+            "pairs": [{"older": a, "younger": b, "count": self.pairs[a, b]} for a, b in pairs],
             "hazards_possible": len(possible),
             "hazards_covered": sum(hazard in self.hazards for hazard in possible),
             "hazards": counts,
@@ -95,9 +106,32 @@ class Coverage:
         }
 
 
-def possible_hazards(hart: Hart) -> list[Hazard]:
+def _integer_kinds(hart: Hart) -> list[str]:
     needs = {"multiply": "m", "divide": "m", "atomic": "a", "csr": "zicsr"}
-    kinds = [kind for kind in KINDS if needs.get(kind, "i") in hart.extensions]
+    return [kind for kind in KINDS if needs.get(kind, "i") in hart.extensions]
+
+
+def possible_pairs(hart: Hart) -> list[Pair]:
+    """Two plain instructions keep their order, and so does a CSR access. A trap ends a pair."""
+    kinds = [kind for kind in _integer_kinds(hart) if kind != "custom" or hart.custom_instructions]
+    kinds += _FLOAT_KINDS if hart.flen else []
+    swapped = [kind for kind in (*kinds, "trap") if kind not in ("alu", "csr")]
+    return [*((kind, _PLAIN) for kind in kinds), *((_PLAIN, kind) for kind in swapped)]
+
+
+def _pairs(records: np.ndarray, hart: Hart) -> Counter[Pair]:
+    counts: Counter[Pair] = Counter()
+    for order, step in ((_YOUNGER, -1), (_OLDER, 1)):
+        places = np.flatnonzero(records["beside"] == order) + step
+        partners = records[places[(places >= 0) & (places < len(records))]]
+        kinds = np.where(partners["trap"], _OTHER + 1, _kinds(partners["instruction"], hart))
+        for name, count in zip((*_ALL_KINDS, "other", "trap"), np.bincount(kinds), strict=False):
+            counts[(name, _PLAIN) if order == _YOUNGER else (_PLAIN, name)] = int(count)
+    return +counts
+
+
+def possible_hazards(hart: Hart) -> list[Hazard]:
+    kinds = _integer_kinds(hart)
     custom = hart.custom_instructions
     lacks_result = {"store", "branch", *([] if any(i.writes_rd for i in custom) else ["custom"])}
     # An access takes its operands from constants, and only those that compute take any result.

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from amaranth import Array, Cat, Const, Module, Mux, Signal, Value
-from amaranth.lib import data
+from amaranth.lib import data, wiring
 from amaranth.lib.memory import Memory
+from amaranth.lib.wiring import Out
 from amaranth.utils import exact_log2
 
 from coosca.bus import ADDRESS_BITS
@@ -40,9 +41,10 @@ class LineMover:
         """A word of a refill, a cycle after the bus had it. It must be written at once."""
         self.oldest = Signal(range(slots))
         self.may_end, self.ends = Signal(), Signal()
-        self._victim = Memory(shape=cache.xlen, depth=1 << self._word_bits, init=[])
-        self.victim = self._victim.write_port()
-        """Holds the line of the one write-back. Fill it before that starts."""
+        self.victim: Any = wiring.Signature(
+            {"en": Out(1), "addr": Out(self._word_bits), "data": Out(cache.xlen)}
+        ).create(path=("victim",))
+        """Writes the buffer for the line of the one write-back. Fill it before that starts."""
 
     @property
     def has_room(self) -> Value:
@@ -78,7 +80,10 @@ class LineMover:
         return _of([each.way for each in self._transfers], slot)
 
     def build(self, m: Module, bus: Any) -> None:
+        self._victim = Memory(shape=self.cache.xlen, depth=1 << self._word_bits, init=[])
         m.submodules.victim_line = self._victim
+        write, victim = self._victim.write_port(), self.victim
+        m.d.comb += [write.en.eq(victim.en), write.addr.eq(victim.addr), write.data.eq(victim.data)]
         self._ask(m, bus)
         self._take_answers(m, bus)
         self._end(m)
