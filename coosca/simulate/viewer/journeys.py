@@ -79,10 +79,13 @@ class Tracker:
         self._held: list[list[_Traveller]] = [[] for _ in widths]
         """For each stage, the oldest first."""
         self._queue: deque[_Traveller] = deque()
+        self._first_cycle: int | None = None
+        self._has_taken_block = False
         self._finishing: deque[_Traveller] = deque()
 
     def see(self, now: Snapshot) -> None:
         held, cycle, valid, flushed = self._held, now.cycle, now.valid, now.flushed
+        self._first_cycle = cycle if self._first_cycle is None else self._first_cycle
         for stage in reversed(range(len(held))):
             waiting, held[stage] = held[stage], []
             if stage + 1 == self._first_whole and flushed >> stage & 1:
@@ -143,6 +146,10 @@ class Tracker:
             blocks = [block.pc // self._block_bytes for block in self._queue]
             if pc // self._block_bytes in blocks:
                 self._take_block(traveller, blocks)
+                self._has_taken_block = True
+            elif stage and not self._has_taken_block and self._first_cycle is not None:
+                # Its block was queued before the window. This keeps it ahead of later ones.
+                traveller.spans = {stage - 1: [self._first_cycle] * 2}
         return traveller
 
     def _take_block(self, traveller: _Traveller, blocks: list[int]) -> None:
