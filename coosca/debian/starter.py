@@ -23,6 +23,8 @@ _WANTED = {
     "busybox": "./usr/bin/busybox",
 }
 _VERSION = 1
+# Debian's kernel ticks 250 times a second. At 50 MHz that would leave little time for programs.
+_SEEMING_HZ = 2_000_000_000
 _COMMANDS_THAT_END_THE_RUN = ("poweroff", "halt", "shutdown")
 # The same on every boot, as all else in a simulation is. Without one, programs wait for entropy.
 _RANDOM_SEED = hashlib.sha512(b"coosca").digest()
@@ -84,6 +86,7 @@ def boot_from_disk(
         kernel_arguments,
         quiet=command is not None,
         chosen={"rng-seed": _RANDOM_SEED},
+        seeming_hz=_SEEMING_HZ,
     )
 
 

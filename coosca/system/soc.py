@@ -154,9 +154,15 @@ class SoC:
             ram_name=self.ram.name,
         )
 
-    def device_tree(self, chosen: Mapping[str, Any] | None = None) -> bytes:
-        """The flattened tree. `chosen` adds properties to that node, such as `bootargs`."""
-        return device_tree.flatten(device_tree.describe(self, chosen or {}))
+    def device_tree(
+        self, chosen: Mapping[str, Any] | None = None, *, seeming_hz: int | None = None
+    ) -> bytes:
+        """The flattened tree. `chosen` adds properties to that node, such as `bootargs`. With
+        `seeming_hz`, software takes the time as if the clock had that rate."""
+        tree = device_tree.describe(self, chosen or {})
+        if seeming_hz:
+            tree["cpus"]["timebase-frequency"] = seeming_hz // self.cycles_per_tick
+        return device_tree.flatten(tree)
 
     @property
     def device_tree_source(self) -> str:

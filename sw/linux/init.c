@@ -71,10 +71,21 @@ static void read_through_pipe(void) {
 }
 
 static pid_t start_shell(void) {
-    char *environment[] = {"HOME=/root", SETTINGS, NULL};
-    char *arguments[] = {SHELL, exists(COMMAND) ? COMMAND : NULL, NULL};
+    char *environment[] = {"HOME=/root", SETTINGS, NULL, NULL};
+    char *arguments[] = {SHELL, exists(COMMAND) ? COMMAND : NULL, NULL, NULL};
+    int says_ready = 0;
+#ifdef ROOT_IS_ON_DISK /* Bash is slow to start, so that too is left to the reference. */
+    says_ready = exists(COMMAND) || !exists(PIPED);
+    if (exists(COMMAND)) {
+        arguments[1] = "-c";
+        arguments[2] = "printf " READY "; . " COMMAND;
+    } else if (says_ready) {
+        environment[sizeof environment / sizeof *environment - 2] =
+            "PROMPT_COMMAND=unset PROMPT_COMMAND; printf " READY;
+    }
+#endif
     set_up_terminal();
-    print(READY);
+    if (!says_ready) print(READY);
     if (exists(PIPED)) read_through_pipe();
     pid_t shell = vfork();
     if (shell) return shell;

@@ -114,8 +114,9 @@ def assemble_boot(
     *,
     quiet: bool,
     chosen: Mapping[str, Any] | None = None,
+    seeming_hz: int | None = None,
 ) -> LinuxBoot:
-    """Lays out a kernel whose `files` run our init. `chosen` adds to that node of the tree."""
+    """Lays out a kernel whose `files` run our init. The last two go to `SoC.device_tree`."""
     # Given no speed, Linux would drop a board's serial line to 9600 baud.
     arguments = [f"console=ttyS0,{BAUD}", *(["quiet"] if quiet else [])]
     arguments += ["panic=-1"]  # Otherwise a panic spins, and the run never ends.
@@ -127,7 +128,8 @@ def assemble_boot(
                 "linux,initrd-start": place.start.to_bytes(8, "big"),
                 "linux,initrd-end": place.stop.to_bytes(8, "big"),
                 **(chosen or {}),
-            }
+            },
+            seeming_hz=seeming_hz,
         )
 
     address = soc.platform.ram.base + KERNEL_OFFSET
