@@ -41,13 +41,13 @@ def spike_options(target: Platform) -> list[str]:
     hart, ram = target.hart, target.ram
     extras = ["zihpm"] if "zicntr" in hart.extensions else []
     extras += ["svadu"] if hart.updates_accessed_dirty else []
+    extras += ["zicclsm"] if hart.allows_misaligned else []
     return [
         f"--isa={'_'.join([hart.isa, *extras])}",
         f"--priv={hart.modes}",
         f"--pmpregions={hart.pmp_entries}",
         f"--pmpgranularity={hart.pmp_grain}",
         "--triggers=0",
-        *["--misaligned"] * hart.allows_misaligned,
         f"-m{ram.base:#x}:{ram.size:#x}",
     ]
 

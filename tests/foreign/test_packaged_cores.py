@@ -17,6 +17,7 @@ from coosca.simulate import load_design, run
 from coosca.software import assemble, isa_test
 from coosca.system import Clint, Finisher, Ram, SoC, Uart, shipped_designs
 from coosca.verify import verify_isa
+from coosca.verify.compliance import verify_compliance
 from coosca.verify.random import verify_random
 
 EXAMPLES = ["picorv32", "serv", "ibex"]
@@ -153,3 +154,11 @@ def test_a_core_that_starts_in_ram_reaches_a_boards_loader(tmp_path, capfd):
     command = [sys.executable, "-m", "coosca", "fpga", "simulate", "hello", *options]
     assert subprocess.run(command, stdin=subprocess.DEVNULL).returncode == 0
     assert "Hello from coosca!" in capfd.readouterr().out
+
+
+@pytest.mark.slow
+def test_compliance_suits_a_core_with_its_own_choices(tmp_path):
+    """Ibex allows misaligned accesses, and its mtvec cannot point just anywhere."""
+    only = ["privilege/ecall", "misalign-lw"]
+    report = verify_compliance(load_design("ibex"), only=only, report=tmp_path / "report.html")
+    assert [test.status for test in report.tests] == ["passed", "passed"], report.summary()

@@ -84,7 +84,7 @@ MISTAKES = {
     ),
     "a trapped store writes": case(
         *("traps", VERILOG, "runs && is_store}", "e_valid && is_store}"),
-        *(70, "The core writes to memory when no instruction does"),
+        *(60, "The core writes to memory when no instruction does"),
     ),
     "a flushed mret works": case(
         *("traps", VERILOG, "if (runs && is_mret) {", "if (is_mret) {"), *(80, "mstatus")
@@ -120,7 +120,7 @@ def test_a_mistake_costs_its_part_and_is_explained(
     ("right", "wrong"),
     [
         case("self, insn, result, b,", "self, insn, result, Signal(32, init=5),", in_ci=True),
-        case("is_(insn, STORE))", "0"),
+        case("is_(insn, STORE))", "0)"),
     ],
 )
 def test_true_reports_alone_earn_nothing(right, wrong):

@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from coosca.errors import CooscaError
+from coosca.isa import Hart
 from coosca.simulate import run
 from coosca.software import Toolchain, read_elf
 from coosca.system.platform import Platform
@@ -18,6 +19,7 @@ from coosca.verify.recipe import Recipe
 MODEL_FOLDER = Path(__file__).parent / "model"
 MAX_CYCLES = 20_000_000
 _SPIKE_SECONDS = 120
+_HANDLER_ALIGNMENT = rb"\.align 6\b"
 
 
 @dataclass(frozen=True)
@@ -35,13 +37,16 @@ class ArchitecturalTest:
         flags = [f"-march={'_'.join([self.isa.lower(), *extras])}", "-mno-relax", "-w"]
         flags += ["-Wa,--no-warn"]  # The page tables' warnings would hide any error.
         flags += [f"-D{macro}" for macro in self.macros]
+        alignment, mode = _fixed_part_of_mtvec(platform.hart)
+        flags += [f"-DCOOSCA_MTVEC_MODE={mode}"] if mode else []
 
         def make(folder: Path) -> None:
             source, expanded, code = (folder / name for name in ("test.S", "expanded.s", "test.o"))
             source.write_bytes(self.source)
             includes = [f"-I{MODEL_FOLDER}", f"-I{self.headers.unpack()}"]
             toolchain.compile(source, expanded, [*flags, *includes, "-E"], name=Path(self.name))
-            expanded.write_bytes(_for_clang(expanded.read_bytes()))
+            text = _for_clang(expanded.read_bytes())
+            expanded.write_bytes(re.sub(_HANDLER_ALIGNMENT, b".align %d" % alignment, text))
             toolchain.compile(expanded, code, flags, name=Path(self.name))
             script, elf = MODEL_FOLDER / "link.ld", folder / "test.elf"
             toolchain.link([code], script, elf, [f"--defsym=RAM_BASE={base:#x}"])
@@ -49,7 +54,13 @@ class ArchitecturalTest:
                 path.unlink()
 
         key = self.source, self.headers.files, MODEL_FOLDER, flags, base, toolchain.identity
-        return cached("architectural-test", key, make) / "test.elf"
+        return cached("architectural-test", (key, alignment), make) / "test.elf"
+
+
+def _fixed_part_of_mtvec(hart: Hart) -> tuple[int, int]:
+    """The alignment in bits that a trap handler needs, where the tests give 6, and the mode."""
+    mask, value = hart.choices.fixed_bits.get("mtvec", (0, 0)) if hart.choices else (0, 0)
+    return max(6, (mask & ~(mask + 1) & 0xFFF).bit_length()), value & 3
 
 
 def _for_clang(text: bytes) -> bytes:

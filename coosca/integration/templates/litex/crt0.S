@@ -99,3 +99,17 @@ exception:
     .section .rodata
 message:
     .string "\nException %lu at 0x%lx, with mtval 0x%lx. The CPU has stopped.\n"
+
+#if __riscv_xlen == 64
+// LiteX's interrupt handler counts trailing zeros, and its library has that only for 32 bits.
+    .text
+    .weak __ctzdi2
+__ctzdi2:
+    neg t0, a0
+    and t0, t0, a0
+    li a0, -1
+1:  addi a0, a0, 1
+    srli t0, t0, 1
+    bnez t0, 1b
+    ret
+#endif

@@ -8,12 +8,20 @@
 .set V, 2
 .set Vmode, 2  // No mode that a test can go to has this number.
 
+// A trap's signature shows the mode of mtvec, so Spike must start in the one that a core has fixed.
+#if defined(COOSCA_MTVEC_MODE)
+#define COOSCA_SET_MTVEC_MODE csrwi mtvec, COOSCA_MTVEC_MODE;
+#else
+#define COOSCA_SET_MTVEC_MODE
+#endif
+
 // A test's entry point need not be its first instruction, but the boot ROM jumps to RAM's base.
 #define RVMODEL_BOOT                 \
     .pushsection .text.boot, "ax";   \
     .globl _start;                   \
     _start: j rvtest_entry_point;    \
-    .popsection;
+    .popsection;                     \
+    COOSCA_SET_MTVEC_MODE
 
 #define RVMODEL_HALT      \
     li x1, 1;             \
