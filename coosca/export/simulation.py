@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from coosca.netlist.flat import Circuit
 from coosca.netlist.ports import Port
 from coosca.netlist.verilog import to_verilog
 from coosca.system import SoC
@@ -21,6 +22,8 @@ class SimulationVerilog:
     ports: dict[str, Port]
     not_flat_because: str | None = None
     """What the design holds, if that kept it from the flat form that was asked for."""
+    circuit: Circuit | None = None
+    """What the flat form was written from."""
 
 
 def simulation_verilog(soc: SoC, *, flat: bool = False) -> SimulationVerilog:
@@ -29,6 +32,7 @@ def simulation_verilog(soc: SoC, *, flat: bool = False) -> SimulationVerilog:
     `flat` gives up the names and the hierarchy for speed, where the design allows it.
     """
     reasons: list[str] = []
+    circuits: list[Circuit] = []
     with showing_user_lines():
         top = SimulationTop(soc)
         text = to_verilog(
@@ -38,6 +42,7 @@ def simulation_verilog(soc: SoC, *, flat: bool = False) -> SimulationVerilog:
             sources=soc.sources,
             flat=flat,
             on_not_flat=reasons.append,
+            on_flat=circuits.append,
         )
     return SimulationVerilog(
         text,
@@ -45,4 +50,5 @@ def simulation_verilog(soc: SoC, *, flat: bool = False) -> SimulationVerilog:
         stages=tuple(stage.name for stage in soc.core.stages),
         ports=top.ports.describe(),
         not_flat_because=next(iter(reasons), None),
+        circuit=next(iter(circuits), None),
     )

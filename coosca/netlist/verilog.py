@@ -11,7 +11,7 @@ from amaranth.back import verilog
 from amaranth.hdl import _ir, _nir
 
 from coosca.netlist.design import Design, explaining_faults, prepare
-from coosca.netlist.flat import Unsupported, flat_verilog
+from coosca.netlist.flat import Circuit, Unsupported, flat_circuit, write_module
 from coosca.netlist.instances import check_instances
 from coosca.netlist.named.writer import Writer
 from coosca.netlist.ports import PortList
@@ -34,21 +34,29 @@ def to_verilog(
     prefix: str = "",
     flat: bool = False,
     on_not_flat: Callable[[str], object] = lambda reason: None,
+    on_flat: Callable[[Circuit], object] = lambda circuit: None,
 ) -> str:
     """The module `name`, followed by the `sources` that its Instances come from.
 
     `prefix` goes before the names of their modules.
     If `flat` cannot be had, `on_not_flat` is told what the design holds that prevents it.
+    If it can, `on_flat` is given its graph.
     """
     design = prepare(top, name, ports)
     check_instances(design, sources)
     sources = with_prefix(design, sources, prefix) if prefix else sources
     with explaining_faults():
-        text = _write(design, name, flat, on_not_flat)
+        text = _write(design, name, flat, on_not_flat, on_flat)
     return "\n".join([text, *(source.text for source in sources)])
 
 
-def _write(design: Design, name: str, flat: bool, on_not_flat: Callable[[str], object]) -> str:
+def _write(
+    design: Design,
+    name: str,
+    flat: bool,
+    on_not_flat: Callable[[str], object],
+    on_flat: Callable[[Circuit], object],
+) -> str:
     netlist = _nir.Netlist()
     _ir._emit_netlist(netlist, design)
     if unknown := next(filter(None, map(_unknown, netlist.cells)), None):
@@ -59,7 +67,8 @@ def _write(design: Design, name: str, flat: bool, on_not_flat: Callable[[str], o
     netlist.resolve_all_nets()
     if flat:
         try:
-            return flat_verilog(netlist, name)
+            on_flat(circuit := flat_circuit(netlist))
+            return write_module(circuit, name)
         except Unsupported as reason:
             on_not_flat(str(reason))
     return Writer(netlist).text()

@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Callable, Sequence
 from copy import copy
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from coosca.errors import CooscaError
@@ -58,12 +59,11 @@ class Machine:
     def _start(self, check: bool) -> None:
         api, config, platform = native.harness(), self.models.config, self.soc.platform
         if model := self.model:
-            new_model = ctypes.CDLL(str(model.library)).coosca_new_model
-            new_model.restype = ctypes.c_void_p
+            made = new_model(model.library)
             if self.hart.choices:
-                handle = new_foreign(self.soc, config, new_model(), check)
+                handle = new_foreign(self.soc, config, made, check)
             else:
-                handle = api.new_hardware(config, new_model(), len(model.events), check)
+                handle = api.new_hardware(config, made, len(model.events), check)
         else:
             handle = api.new_reference(config)
         if not handle:
@@ -149,6 +149,13 @@ class Machine:
         for index, model in self.models.devices.items():
             if source := self.soc.devices[index].interrupt_source:
                 self.call.set_interrupt(source, bool(getattr(model, "interrupt", False)))
+
+
+def new_model(library: Path) -> int:
+    """The address of a `Model` of sim/harness/model.h, for a machine to own."""
+    make = ctypes.CDLL(str(library)).coosca_new_model
+    make.restype = ctypes.c_void_p
+    return make()
 
 
 class DmaPort:

@@ -6,6 +6,7 @@ that was seen before is not compiled again.
 
 import json
 import os
+import pickle
 import time
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -24,8 +25,10 @@ from coosca.simulate.verilate import WaveFormat, verilate
 from coosca.system import SoC
 from coosca.tools import cached, digest, say, scratch_folder, working, write_atomically
 
-_FORMAT_VERSION = 4
+_FORMAT_VERSION = 5
 _IMPORTED_AT = time.time()
+_VERILOG, _CIRCUIT = "coosca_sim.v", "circuit.pickle"
+_GRAPH_CODE = Path(__file__).parents[1] / "netlist" / "flat" / "graph.py"
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class Elaborated:
     ports: dict[str, bool]
     """Whether each is an input."""
     not_flat_because: str | None = None
+    circuit: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,8 @@ class Model:
     library: Path
     events: tuple[Event, ...]
     stages: tuple[str, ...]
+    circuit: Path | None = None
+    """The file of the graph from which the flat Verilog was written, if a run can be tuned."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +91,7 @@ def load_design(name_or_path: str | os.PathLike, settings: Mapping[str, Any] | N
 def build_model(soc: SoC, wave: WaveFormat | None = None) -> Model:
     """Compiles the simulator of `soc`, or finds it in the cache. With `wave` it can write one."""
     design = elaborate(soc, flat=wave is None)
-    return Model(verilate(design.verilog, wave), design.events, design.stages)
+    return Model(verilate(design.verilog, wave), design.events, design.stages, design.circuit)
 
 
 def elaborate(soc: SoC, *, flat: bool = False) -> Elaborated:
@@ -127,10 +133,13 @@ def _recall(soc: SoC, note: Path) -> Elaborated | None:
         kept = json.loads(note.read_bytes())
         if not (inputs := Inputs(kept["inputs"])).unchanged():
             return None
-        verilog = Path(kept["verilog"]).read_text(encoding="utf-8")
+        folder = Path(kept["folder"])
+        verilog = (folder / _VERILOG).read_text(encoding="utf-8")
+        os.utime(folder)  # The cache keeps what is in use.
         events = tuple(Event(**event) for event in kept["events"])
         _add_inputs(soc, inputs)
-        return Elaborated(verilog, events, tuple(kept["stages"]), kept["ports"], kept["slow"])
+        stages, ports, reason = tuple(kept["stages"]), kept["ports"], kept["slow"]
+        return Elaborated(verilog, events, stages, ports, reason, _circuit_in(folder))
     except (OSError, ValueError):
         return None
 
@@ -149,16 +158,27 @@ def _elaborate(soc: SoC, note: Path | None, flat: bool) -> Elaborated:
         )
     ports = {name: port.is_input for name, port in exported.ports.items()}
     inputs = _add_inputs(soc, inputs)
+
+    def keep(new: Path) -> None:
+        (new / _VERILOG).write_text(exported.text, encoding="utf-8")
+        if exported.circuit and not exported.circuit.instances:
+            (new / _CIRCUIT).write_bytes(pickle.dumps(exported.circuit))
+
+    # A pickle is good only for the code that made it.
+    folder = cached("verilog", [exported.text, _GRAPH_CODE], keep)
     if note and inputs.are_complete():
-        text = exported.text.encode()
-        folder = cached("verilog", text, lambda new: (new / "coosca_sim.v").write_bytes(text))
         kept = {
             "inputs": inputs.answers,
-            "verilog": str(folder / "coosca_sim.v"),
+            "folder": str(folder),
             "events": [asdict(event) for event in events],
             "stages": exported.stages,
             "ports": ports,
             "slow": exported.not_flat_because,
         }
         write_atomically(note, json.dumps(kept))
-    return Elaborated(exported.text, events, exported.stages, ports, exported.not_flat_because)
+    reason = exported.not_flat_because
+    return Elaborated(exported.text, events, exported.stages, ports, reason, _circuit_in(folder))
+
+
+def _circuit_in(folder: Path) -> Path | None:
+    return folder / _CIRCUIT if (folder / _CIRCUIT).exists() else None

@@ -221,6 +221,11 @@ _FUNCTIONS: dict[str, list[Any]] = {  # the result, then the arguments
     "blame_stall": [None, _IT, u32, u32],
     "blame_redirect": [None, _IT, u32],
     "blamed_cycles": [Span, _IT],
+    "start_sampling": [None, _IT],
+    "sample_layout": [Span, _IT],
+    "samples": [Span, _IT],
+    "take_share_of_misses": [ctypes.c_double, _IT],
+    "change_model": [None, _IT, c_void_p],
 }
 
 

@@ -18,6 +18,7 @@ from coosca.simulate.native import NEVER
 from coosca.simulate.result import Result
 from coosca.simulate.session import Session, WaveError
 from coosca.simulate.skipping.goal import Skip, find_goal
+from coosca.simulate.tuning.tuner import Tuner, Tuning
 from coosca.simulate.verilate import WaveFormat
 from coosca.software import Program, build_program
 from coosca.system import SoC
@@ -58,6 +59,7 @@ def run(
     bus_delay_seed: int | None = None,
     on_retirements: Callable[[bytes], object] | None = None,
     model: Model | None = None,
+    tuning: Tuning = "background",
 ) -> Result:
     """Runs `program` on `soc` until it ends, and gives the result.
 
@@ -112,6 +114,8 @@ def run(
             files=None if files is None else Path(files),
         )
         stack.enter_context(closing(session.host))
+        tuner = stack.enter_context(closing(Tuner(machine, model, program, tuning)))
+        session.on_slice = tuner.spent
         session.load(images, start, registers, raw_terminal=raw_terminal)
         with console.attached(raw_terminal):
             if goal:
@@ -137,6 +141,7 @@ def run(
                 raise WaveError(error)
         if not machine.call.close_trace():
             raise CooscaError(f"Could not write all of {trace}. Is the disk full?")
+        tuner.finish()
         return result
 
 

@@ -57,6 +57,8 @@ class Session:
         self.host = HostServices(machine, program, console, arguments, files)
         self.is_debugged = False
         """A debugger deals with each EBREAK, and may move a program that is stuck."""
+        self.on_slice: Callable[[float], object] = lambda seconds: None
+        """Is told how long each slice took."""
         self.watchpoints: list[Watchpoint] = []
         self.watchpoint_hit: Watchpoint | None = None
         self._program, self._on_retirements = program, on_retirements
@@ -144,8 +146,9 @@ class Session:
             raise WaveError(error)
         self.serving(lambda: self._serve(stop))
         self.ending = self.ending or self._ending_after(stop)
-        self._seconds += time.perf_counter() - began
+        self._seconds += (seconds := time.perf_counter() - began)
         if not self.ending:
+            self.on_slice(seconds)
             self._rest(stop, machine.status.skipped_cycles - before.skipped_cycles)
         return stop
 

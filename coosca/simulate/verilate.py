@@ -40,11 +40,18 @@ def verilate(verilog: str, wave: WaveFormat | None = None, *, optimise: bool = T
             options += _FLAT_OPTIONS
             if tuple(map(int, find_compiler().verilator.version.split("."))) >= (5, 52):
                 options.append("-fno-ico-change-detect")  # No logic waits on an input.
-        defines, level = (["EITHER_EDGE"], _FASTEST) if flat else ([], _FAST)
+        defines, level = (["EITHER_EDGE", _port_list(verilog)], _FASTEST) if flat else ([], _FAST)
         level = level if optimise else _UNOPTIMISED
         compile_design(files, options, main, output, wave=wave, defines=defines, level=level)
 
     return cached("model", [verilog, wave, optimise, recipe(), glue, headers], build) / "model.so"
+
+
+def _port_list(flat_verilog: str) -> str:
+    """The macro of sim/harness/model/state.h. Each model keeps its own clock."""
+    header = flat_verilog[: flat_verilog.index(");")]
+    ports = re.findall(r"^(?:input|output reg) \S+ (\w+)", header, re.M)
+    return "FOR_EACH_PORT(X)=" + "".join(f"X({port})" for port in ports if port != "clk")
 
 
 def prepare_runtime(wave: WaveFormat | None = None) -> None:

@@ -233,3 +233,13 @@ API void coosca_blame_redirect(Machine* machine, unsigned event) {
     hardware(machine).blame->add_redirect(event);
 }
 API Span coosca_blamed_cycles(Machine* machine) { return lend(hardware(machine).blame->cycles); }
+
+// Tuning the hardware's model.
+
+API void coosca_start_sampling(Machine* machine) { hardware(machine).start_sampling(); }
+API Span coosca_sample_layout(Machine* machine) { return lend(hardware(machine).sampler->layout()); }
+API Span coosca_samples(Machine* machine) { return lend(hardware(machine).sampler->samples()); }
+API double coosca_take_share_of_misses(Machine* machine) {
+    return hardware(machine).sampler->take_share_of_misses();
+}
+API void coosca_change_model(Machine* machine, Model* model) { hardware(machine).change_model(model); }

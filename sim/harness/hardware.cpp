@@ -75,6 +75,7 @@ void Hardware::reset() {
 
 void Hardware::tick() {
     model->tick(pins);
+    if (sampler) sampler->count_cycle();
     pins.skip_ticks = 0;
     if (jtag) jtag->after_tick();
     if (bus_delays) pins.bus_delays = (*bus_delays)() & 0xff;
@@ -208,6 +209,16 @@ void Hardware::sleep(uint64_t deadline) {
         counts.skipped_cycles += skipped;
     }
     idle_cycles = 0;
+}
+
+void Hardware::change_model(Model* next) {
+    const State from = state_of(*model), to = state_of(*next);
+    for (const auto& [name, part] : to) {
+        if (name == Sampler::SHORTCUT) std::memset(part.bytes, 0, part.size);
+        else std::memcpy(part.bytes, from.at(name).bytes, part.size);
+    }
+    if (sampler) sampler->follow(to);
+    model.reset(next);
 }
 
 Status Hardware::status() const {

@@ -11,6 +11,7 @@
 #include "machine.h"
 #include "model.h"
 #include "ram.h"
+#include "sampler.h"
 #include "storage.h"
 
 namespace harness {
@@ -47,6 +48,8 @@ public:
     uint64_t first_rewritten_code() const override;
     void delay_bus(uint64_t seed) { bus_delays.emplace(seed); }
     Snapshot snapshot() const;
+    void start_sampling() { sampler.emplace(state_of(*model)); }
+    void change_model(Model* next);  // for another of the same design, which goes on from here
     // After a mismatch.
     virtual const Retirement& expected() const { return lock_step->reference.expected(); }
     virtual const std::vector<reference::Difference>& differences() const {
@@ -74,6 +77,7 @@ public:
     std::shared_ptr<JtagLink> jtag;
     EventCounts event_counts;
     std::optional<Blame> blame;
+    std::optional<Sampler> sampler;
     Retirement actual;       // the last thing that the core reported
     bool keeping_snapshots = false;  // one of each cycle
     std::vector<Snapshot> snapshots;

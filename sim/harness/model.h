@@ -2,6 +2,7 @@
 // The harness is compiled once, and each design is a library of its own behind this interface.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "../reference/retirement.h"
@@ -68,6 +69,12 @@ struct Stages {
     uint8_t tag[MOST_STAGES] = {};
 };
 
+struct StatePart {
+    void* bytes;
+    size_t size;
+};
+using StateVisitor = void (*)(void* extra, const char* name, StatePart part);
+
 class Model {
 public:
     virtual ~Model() = default;
@@ -79,6 +86,7 @@ public:
     virtual void drive_host(const HostRequest& request) = 0;
     virtual HostAnswer read_host() const = 0;
     virtual void exchange_jtag(JtagPins& pins) = 0;  // sets the inputs, and reads the outputs
+    virtual void visit_state(StateVisitor visit, void* extra) = 0;  // only of a flat model
 
     // These do nothing unless the model was built for waves.
     virtual bool open_wave(const char* path) = 0;

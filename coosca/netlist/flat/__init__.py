@@ -7,21 +7,25 @@ ordinary Verilog.
 
     translate.py  Amaranth's netlist, as a graph of words (graph.py)
     retime.py     moves the inputs' flip-flops to the outputs, so that one pass does a whole cycle
+    tables.py     turns a decoder's many comparisons into a few look-ups
     schedule.py   finds when each value is needed, and puts the statements in order
     write.py      the text
+
+For a long run, shortcuts.py adds smaller copies of the circuit. sampled.py and situations.py tell
+it what the run usually does.
 """
 
 from typing import Any
 
-from coosca.netlist.flat.graph import Unsupported
+from coosca.netlist.flat.graph import Circuit, Unsupported
 from coosca.netlist.flat.retime import retime
+from coosca.netlist.flat.tables import with_tables
 from coosca.netlist.flat.translate import translate
 from coosca.netlist.flat.write import write_module
 
-__all__ = ["Unsupported", "flat_verilog"]
+__all__ = ["Circuit", "Unsupported", "flat_circuit", "write_module"]
 
 
-def flat_verilog(netlist: Any, name: str) -> str:
-    """A module that does one cycle on either edge of `clk`. Its state must start as zero
-    (Verilator's `--x-initial 0`), and each of the design's inputs must go into a register."""
-    return write_module(retime(translate(netlist)), name)
+def flat_circuit(netlist: Any) -> Circuit:
+    """Each of the design's inputs must go into a register."""
+    return with_tables(retime(translate(netlist)))

@@ -1,14 +1,15 @@
 """Logic as a graph of words. Making a node simplifies it, and equal nodes are one object."""
 
 import operator
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Any
 
 WORD = 64
 """Wider values are cut up where that is possible, as Verilator is slow with them."""
 
-_FOLDS = {
+FOLDS = {
     **{"&": operator.and_, "|": operator.or_, "^": operator.xor, "*": operator.mul},
     **{"+": operator.add, "-": operator.sub, "==": operator.eq, "<": operator.lt},
 }
@@ -66,6 +67,50 @@ class Circuit:
     writes: list[Write] = field(default_factory=list)
     instances: list[Instance] = field(default_factory=list)
 
+    def rewritten(self, new: Callable[[Node], Node]) -> "Circuit":
+        """A copy in which `new` has replaced all that is output, stored or given to an instance."""
+        writes = [replace(write, enable=new(write.enable)) for write in self.writes]
+        return replace(
+            self,
+            outputs={name: new(node) for name, node in self.outputs.items()},
+            registers={each: (first, new(node)) for each, (first, node) in self.registers.items()},
+            writes=[
+                replace(write, address=new(write.address), data=new(write.data))
+                for write in writes
+                if not write.enable.is_(0)
+            ],
+            instances=[
+                replace(each, inputs={port: new(node) for port, node in each.inputs.items()})
+                for each in self.instances
+            ],
+        )
+
+    def roots(self) -> list[Node]:
+        found: list[Node] = []
+
+        def note(node: Node) -> Node:
+            found.append(node)
+            return node
+
+        self.rewritten(note)
+        return found
+
+
+def cone(roots: Iterable[Node]) -> list[Node]:
+    """The roots and all that they are computed from, each after its arguments."""
+    found, stack = set(), list(roots)
+    while stack:
+        if (node := stack.pop()) not in found:
+            found.add(node)
+            stack += node.args
+    return sorted(found, key=lambda node: node.number)
+
+
+def _never_both(a: Node, b: Node) -> bool:
+    """True of two cases of a switch."""
+    cases = a.op == b.op == "==" and a.args[1].op == b.args[1].op == "const"
+    return cases and a.args[0] is b.args[0] and a is not b
+
 
 class Graph:
     def __init__(self) -> None:
@@ -88,6 +133,10 @@ class Graph:
                 return self.mux(*args)
             case "~":
                 return self.invert(*args)
+            case "repeat":
+                return self.repeat(args[0], node.width)
+        if len(args) == 2 and args[0].width <= WORD:  # What is wider has been cut up already.
+            return self.binary(node.op, *args)
         return self.node(node.op, node.width, tuple(args), node.detail)
 
     def const(self, value: int, width: int) -> Node:
@@ -102,6 +151,10 @@ class Graph:
             return self.slice(whole.args[0], whole.detail + low, width)
         if whole.op == "repeat":
             return self.repeat(whole.args[0], width)
+        if whole.op == "+" and whole.args[1].is_(1) and 0 < low == whole.width - 1:
+            counted = whole.args[0]  # The carry of an increment is how an FPGA does a wide AND.
+            full = self.binary("==", self.slice(counted, 0, low), self.const(-1, low))
+            return self.binary("^", self.slice(counted, low, 1), full)
         if whole.op != "cat":
             return self.node("slice", width, (whole,), low)
         parts = []
@@ -163,6 +216,8 @@ class Graph:
             test, yes, no = test.args[0], no, yes
         yes = yes.args[1] if yes.op == "mux" and yes.args[0] is test else yes
         no = no.args[2] if no.op == "mux" and no.args[0] is test else no
+        yes = self.const(1, 1) if yes is test else yes
+        no = self.const(0, 1) if no is test else no
         if test.op == "const" or yes is no:
             return no if test.is_(0) else yes
         if yes.width > WORD:
@@ -170,21 +225,27 @@ class Graph:
             return self.cat(self.mux(test, *pair) for pair in pairs)
         if yes.width == 1 and yes.op == no.op == "const":
             return test if yes.detail else self.invert(test)
+        if yes.is_(0) and _never_both(test, no):
+            return no
         return self.node("mux", yes.width, (test, yes, no))
 
     def binary(self, op: str, a: Node, b: Node) -> Node:
         """Both have one width, except in a shift."""
         width = 1 if op in _COMPARISONS else a.width
-        if op in _FOLDS and a.op == b.op == "const":
-            return self.const(int(_FOLDS[op](a.detail, b.detail)), width)
+        if op in FOLDS and a.op == b.op == "const":
+            return self.const(int(FOLDS[op](a.detail, b.detail)), width)
         if a.op == "const" and op in ("&", "|", "^", "+", "*", "=="):
             a, b = b, a
         if (b.is_(0) and op in ("|", "^", "+", "-", "<<", ">>", "s>>")) or not width:
             return a
-        if (b.is_(-1) and op == "&") or (a is b and op in ("&", "|")):
+        if (b.is_(-1) and op == "&") or (b.is_(1) and op == "*") or (a is b and op in ("&", "|")):
             return a
         if (b.is_(0) and op in ("&", "*")) or (b.is_(-1) and op == "|"):
             return b
+        if op == "==" and a.op == "cat" and b.op == "const":
+            return self._equal_in_parts(a, b)
+        if op == "|" and (chosen := self._one_or_other(a, b) or self._one_or_other(b, a)):
+            return chosen
         if a.width == 1 and op == "==":
             return self.binary("^", a, self.invert(b))
         if b.is_(-1) and op == "^":
@@ -195,6 +256,32 @@ class Graph:
             return parts
         return self.node(op, width, (a, b))
 
+    def _one_or_other(self, a: Node, b: Node) -> Node | None:
+        """`a | b` in a simpler form, if `b` is switched off whenever `a` is on."""
+        if b.op != "mux" or not b.args[1].is_(0):
+            return None
+        test, _, otherwise = b.args
+        if a is test:
+            return self.binary("|", a, otherwise)
+        if a.op == "mux" and a.args[0] is test and a.args[2].is_(0):
+            return self.mux(test, a.args[1], otherwise)
+        return None
+
+    def _equal_in_parts(self, parts: Node, wanted: Node) -> Node:
+        """Comparisons of neighbouring bits become one."""
+        tests: list[Node] = []
+        low = 0
+        for part in parts.args:
+            test = self.binary("==", part, self.slice(wanted, low, part.width))
+            low += part.width
+            if tests and tests[-1].op == test.op == "==":
+                a, b = map(self._join, tests[-1].args, test.args)
+                if a and b:
+                    tests[-1] = self.binary("==", a, b)
+                    continue
+            tests.append(test)
+        return reduce(lambda a, b: self.binary("&", a, b), tests)
+
     def _in_halves(self, op: str, a: Node, b: Node) -> Node | None:
         apply, (a_low, a_high) = self.binary, self.halves(a)
         if op in ("<<", "*"):  # Seldom does anything use the high part.
@@ -203,7 +290,7 @@ class Graph:
         if op == "s>>" and a_high.width == 1:
             fill = self.repeat(a_high, WORD)
             return self.cat([apply("^", apply(">>", apply("^", a_low, fill), b), fill), a_high])
-        if op not in (*_FOLDS, "s<"):
+        if op not in (*FOLDS, "s<"):
             return None
         b_low, b_high = self.halves(b)
         low, high = apply(op.removeprefix("s"), a_low, b_low), apply(op, a_high, b_high)

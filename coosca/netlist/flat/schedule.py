@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from coosca.netlist.flat.graph import Circuit, Graph, Node
+from coosca.netlist.flat.graph import Circuit, Graph, Node, cone
 
 Condition = tuple[Node, bool]
 Guard = tuple[Condition, ...]
@@ -32,15 +32,32 @@ Statement = Node | Update | If
 _Task = Node | Update
 
 
-def schedule(circuit: Circuit) -> list[Statement]:
+def schedule(circuit: Circuit, outer: Guard = ()) -> tuple[list[Statement], list[Statement]]:
+    """All the statements, and the block among them that runs if `outer` holds, which has every
+    update. No memory is read after any is written."""
     updates, resets = _updates(circuit)
-    scheduler = _Scheduler({**updates, **resets})
-    # Updates under one condition go together. Those of a memory must keep their order.
-    groups: dict[object, list[_Task]] = {}
+    scheduler = _Scheduler({update: outer + guard for update, guard in (updates | resets).items()})
+    block: list[Statement] = []
+    statements = block
+    for depth, condition in enumerate(outer):
+        branch = If(condition, [])
+        block += [*_tidy(scheduler.emit([condition[0]], outer[:depth])), branch]
+        block = branch.body
+    groups: dict[Guard, list[Update]] = {}  # Updates under one condition go together.
+    writes = [update for update in updates if update.low is not None]
     for update, guard in updates.items():
-        groups.setdefault(guard[:1] if update.low is None else "memories", []).append(update)
-    ordered = [update for group in groups.values() for update in group]
-    return _tidy(scheduler.emit(ordered, ()) + scheduler.emit(resets, ()))
+        if update.low is None:
+            groups.setdefault(guard[:1], []).append(update)
+    late = [*writes, *resets]
+    needed = cone(node for update in late for node in scheduler.inputs_of(update))
+    steps: list[list] = [
+        [update for group in groups.values() for update in group],
+        [node for node in needed if node.op == "read"],
+        writes,
+        list(resets),
+    ]
+    block += _tidy([statement for step in steps for statement in scheduler.emit(step, outer)])
+    return statements, block
 
 
 def _updates(circuit: Circuit) -> tuple[dict[Update, Guard], dict[Update, Guard]]:
@@ -117,8 +134,7 @@ class _Scheduler:
                 use(test, guard[:place])
             for arg in update.args:
                 use(arg, guard)
-        nodes = cone(node for node in guards if isinstance(node, Node))
-        for node in sorted(nodes, key=lambda node: -node.number):
+        for node in reversed(cone(node for node in guards if isinstance(node, Node))):
             for place, arg in enumerate(node.args):
                 chosen = _implied(node.args[0], place == 1) if node.op == "mux" and place else ()
                 use(arg, guards[node] + chosen)
@@ -140,11 +156,14 @@ class _Scheduler:
                 if condition in self._guards[other]:
                     together.append(other)
                 elif isinstance(other, Update) and other.low is not None:
-                    break
+                    break  # The writes to a memory keep their order.
             outside = [condition[0], *self._needed_outside(together, condition)]
             statements += self.emit(outside, inside)
             statements.append(If(condition, self.emit(together, (*inside, condition))))
         return statements
+
+    def inputs_of(self, task: _Task) -> list[Node]:
+        return [*task.args, *(test for test, _ in self._guards[task])]
 
     def _next_condition(self, task: _Task, inside: Guard) -> Condition | None:
         return next((each for each in self._guards[task] if each not in inside), None)
@@ -154,7 +173,7 @@ class _Scheduler:
         seen, stack = set(tasks), [task for task in tasks if task not in self._done]
         while stack:
             task = stack.pop()
-            for node in (*task.args, *(test for test, _ in self._guards[task])):
+            for node in self.inputs_of(task):
                 if node in seen or node in self._done or node.op in LEAVES:
                     continue
                 seen.add(node)
@@ -162,15 +181,6 @@ class _Scheduler:
                     stack.append(node)
                 else:
                     yield node
-
-
-def cone(roots: Iterable[Node]) -> set[Node]:
-    found, stack = set(), list(roots)
-    while stack:
-        if (node := stack.pop()) not in found:
-            found.add(node)
-            stack += node.args
-    return found
 
 
 def _tidy(statements: list[Statement]) -> list[Statement]:

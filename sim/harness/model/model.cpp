@@ -9,6 +9,7 @@
 #include "device_clocks.h"
 #include "jtag_ports.h"
 #include "prelude.h"
+#include "state.h"
 
 namespace harness {
 namespace {
@@ -161,6 +162,8 @@ public:
     }
 
     void exchange_jtag(JtagPins& pins) override { JtagPorts<Vcoosca_sim>::exchange(top, pins); }
+
+    void visit_state(StateVisitor visit, void* extra) override { visit_state_of(top, visit, extra); }
 
 #if VM_TRACE
     bool open_wave(const char* path) override {
