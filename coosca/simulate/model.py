@@ -4,6 +4,7 @@ Two steps are cached. A design whose inputs are unchanged is not elaborated agai
 that was seen before is not compiled again.
 """
 
+import inspect
 import json
 import os
 import pickle
@@ -18,6 +19,8 @@ import amaranth
 
 from coosca import system
 from coosca.errors import DesignError
+from coosca.netlist.flat import Circuit
+from coosca.netlist.flat.graph import Node
 from coosca.simulate.inputs import Inputs, outline, watching
 from coosca.simulate.native import MOST_EVENTS, MOST_STAGES
 from coosca.simulate.purity import can_be_watched
@@ -28,7 +31,7 @@ from coosca.tools import cached, digest, say, scratch_folder, working, write_ato
 _FORMAT_VERSION = 5
 _IMPORTED_AT = time.time()
 _VERILOG, _CIRCUIT = "coosca_sim.v", "circuit.pickle"
-_GRAPH_CODE = Path(__file__).parents[1] / "netlist" / "flat" / "graph.py"
+_PICKLED_CODE = [Path(inspect.getfile(kind)) for kind in (Circuit, Node)]
 
 
 @dataclass(frozen=True)
@@ -165,7 +168,7 @@ def _elaborate(soc: SoC, note: Path | None, flat: bool) -> Elaborated:
             (new / _CIRCUIT).write_bytes(pickle.dumps(exported.circuit))
 
     # A pickle is good only for the code that made it.
-    folder = cached("verilog", [exported.text, _GRAPH_CODE], keep)
+    folder = cached("verilog", [exported.text, _PICKLED_CODE], keep)
     if note and inputs.are_complete():
         kept = {
             "inputs": inputs.answers,

@@ -136,7 +136,7 @@ def _try(
 
     soc = load_design(design)
     program = build_program(sources, soc.platform)
-    result = run(soc, program, input=input, max_cycles=MOST_CYCLES)
+    result = run(soc, program, input=input, max_cycles=MOST_CYCLES, tuning="off")
     ending = result.outcome if result.exit_code is None else f"exit {result.exit_code}"
     summary = f"{ending}: {result.cycles:,} cycles, {result.instructions:,} instructions"
     answer = {

@@ -5,7 +5,7 @@ elsewhere. Here the whole design is one clocked block, in which each value is co
 the conditions that use it. It has no names or hierarchy, so waves, benches and exports use the
 ordinary Verilog.
 
-    translate.py  Amaranth's netlist, as a graph of words (graph.py)
+    translate.py  Amaranth's netlist, as a circuit (circuit.py) over a graph of words (graph.py)
     retime.py     moves the inputs' flip-flops to the outputs, so that one pass does a whole cycle
     tables.py     turns a decoder's many comparisons into a few look-ups
     schedule.py   finds when each value is needed, and puts the statements in order
@@ -17,7 +17,7 @@ it what the run usually does.
 
 from typing import Any
 
-from coosca.netlist.flat.graph import Circuit, Unsupported
+from coosca.netlist.flat.circuit import Circuit, Unsupported
 from coosca.netlist.flat.retime import retime
 from coosca.netlist.flat.tables import with_tables
 from coosca.netlist.flat.translate import translate

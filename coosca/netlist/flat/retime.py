@@ -9,7 +9,8 @@ registers, and the world outside sees no difference.
 from dataclasses import replace
 from functools import cache
 
-from coosca.netlist.flat.graph import Circuit, Node, Unsupported
+from coosca.netlist.flat.circuit import Circuit, Unsupported
+from coosca.netlist.flat.graph import Node
 
 
 def retime(old: Circuit) -> Circuit:

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from coosca.netlist.flat.graph import FOLDS, WORD, Circuit, Node, cone
+from coosca.netlist.flat.circuit import Circuit
+from coosca.netlist.flat.graph import FOLDS, WORD, Node, cone
 
 Samples = Mapping[str, Sequence[bytes]]
 """What each input, register and small memory held in each of those cycles, as Verilator lays it
@@ -13,6 +14,11 @@ out."""
 
 def sampled_bits(circuit: Circuit, samples: Samples) -> dict[Node, np.ndarray]:
     """For each node of one bit, whether it was high in each cycle."""
+    values = sampled_values(circuit, samples)
+    return {node: value.astype(bool) for node, value in values.items() if node.width == 1}
+
+
+def sampled_values(circuit: Circuit, samples: Samples) -> dict[Node, np.ndarray]:
     count = len(next(iter(samples.values())))
     values: dict[Node, np.ndarray] = {}
     for node in cone(circuit.roots()):
@@ -30,7 +36,7 @@ def sampled_bits(circuit: Circuit, samples: Samples) -> dict[Node, np.ndarray]:
             value = _apply(node, args)
         ones = (1 << node.width) - 1
         values[node] = (value.astype(kind) & ones).astype(np.min_scalar_type(ones))
-    return {node: value.astype(bool) for node, value in values.items() if node.width == 1}
+    return values
 
 
 def _read(circuit: Circuit, samples: Samples, node: Node, addresses: np.ndarray) -> np.ndarray:

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from coosca.netlist.flat.graph import Circuit, Graph, Node, cone
+from coosca.netlist.flat.circuit import Circuit
+from coosca.netlist.flat.graph import Graph, Node, cone
 
 Condition = tuple[Node, bool]
 Guard = tuple[Condition, ...]

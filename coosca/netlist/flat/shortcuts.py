@@ -11,7 +11,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from coosca.netlist.flat.graph import Circuit, Graph, Node, cone
+from coosca.netlist.flat.circuit import Circuit
+from coosca.netlist.flat.graph import Graph, Node, cone
 from coosca.netlist.flat.sampled import Samples, sampled_bits
 from coosca.netlist.flat.situations import Situation, find_situations
 from coosca.netlist.flat.write import LAST_SHORTCUT, SHORTCUT, SHORTCUT_BITS, Shortcut

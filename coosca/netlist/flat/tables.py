@@ -7,7 +7,8 @@ The AND of those entries tells which patterns match, 64 at a time.
 from dataclasses import replace
 from functools import reduce
 
-from coosca.netlist.flat.graph import WORD, Circuit, Graph, Node, cone
+from coosca.netlist.flat.circuit import Circuit
+from coosca.netlist.flat.graph import WORD, Graph, Node, cone
 
 _FEWEST_PATTERNS = 12
 _BYTE = 8

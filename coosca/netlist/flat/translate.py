@@ -7,7 +7,8 @@ from typing import Any
 
 from amaranth.hdl import _nir
 
-from coosca.netlist.flat.graph import WORD, Circuit, Graph, Instance, Node, Unsupported, Write
+from coosca.netlist.flat.circuit import Circuit, Instance, Unsupported, Write
+from coosca.netlist.flat.graph import WORD, Graph, Node
 from coosca.netlist.flat.operators import apply_operator, match_pattern, select_part
 
 _Case = tuple[int, int]  # a PriorityMatch, and which of its inputs

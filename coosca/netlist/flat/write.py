@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from coosca.netlist.flat.graph import Circuit, Instance, Node, cone
+from coosca.netlist.flat.circuit import Circuit, Instance
+from coosca.netlist.flat.graph import Node, cone
 from coosca.netlist.flat.schedule import LEAVES, Guard, If, Statement, Update, schedule
 from coosca.netlist.syntax import instantiation
 

@@ -13,7 +13,7 @@ from coosca.netlist.flat.shortcuts import find_shortcuts
 from coosca.simulate.verilate import verilate
 from coosca.tools import write_atomically
 
-_NICENESS = 10
+_NICENESS = 5
 
 
 def main(circuit_file: Path, note: Path) -> None:
