@@ -9,6 +9,7 @@ from typing import Any
 
 from coosca.errors import CooscaError
 from coosca.simulate import Result, build_model, run
+from coosca.simulate.tuning.tuner import Tuning
 from coosca.software import Program, build_program
 from coosca.system import SoC
 from coosca.tools import run_jobs
@@ -48,9 +49,9 @@ def measure(
 
 
 def measure_with_result(
-    soc: SoC, program: Program, *, check: bool, max_cycles: int
+    soc: SoC, program: Program, *, check: bool, max_cycles: int, tuning: Tuning = "background"
 ) -> tuple[Score, Result]:
-    result = run(soc, program, check=check, max_cycles=max_cycles)
+    result = run(soc, program, check=check, max_cycles=max_cycles, tuning=tuning)
     if result.outcome != "exit":
         raise CooscaError(result.message)
     output = result.output.decode(errors="replace").replace("\r\n", "\n")

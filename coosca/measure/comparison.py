@@ -5,7 +5,7 @@ import secrets
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -14,6 +14,7 @@ from coosca.errors import CooscaError
 from coosca.measure import rocket
 from coosca.measure.bench import MAX_CYCLES, Score, measure_with_result
 from coosca.simulate import build_model
+from coosca.simulate.tuning.tuner import Tuning
 from coosca.software import Program
 from coosca.synthesize.bare_core import core_flow, measure_flow
 from coosca.system import SoC
@@ -66,7 +67,9 @@ def compare_with_rocket(
         rows, speeds = [], []
         for program in programs:
             with working(f"Running {program.name} on each core"):
-                ours, our_rate = _run(soc, program, check, max_cycles)
+                ours, our_rate = _run(
+                    soc, program, check, max_cycles, "off" if rows else "afterwards"
+                )
                 scores, rates = {}, {}
                 for peer in (each for each in _PEERS if each.runs(program)):
                     simulator = Path(folder, "sim") if peer is timed else peer.simulator()
@@ -80,8 +83,11 @@ def compare_with_rocket(
                 ratings = {peer: score.per_mhz or 0 for peer, score in scores.items()}
                 rows.append(_row(ours.unit, ours.per_mhz or 0, ratings))
             speeds.append(_row("simulated cycles a second", round(our_rate), rates))
+    with working(f"Running {programs[0].name} on the tuned model"):
+        _, tuned_rate = _run(soc, programs[0], check, max_cycles, "background")
+    tuned = replace(speeds[0], measure="the same, once tuned", design=round(tuned_rate))
     edit = _row("seconds from an edit to a result", _turnaround(soc, recipe), {timed: building})
-    return [*rows, speeds[0], edit]
+    return [*rows, speeds[0], tuned, edit]
 
 
 def compare_on_fpga(soc: SoC) -> list[Row]:
@@ -107,9 +113,13 @@ def _row(measure: str, ours: float, theirs: Mapping[rocket.Rocket, float]) -> Ro
     return Row(measure, ours, *map(theirs.get, _PEERS))
 
 
-def _run(soc: SoC, program: Program, check: bool, max_cycles: int) -> tuple[Score, float]:
+def _run(
+    soc: SoC, program: Program, check: bool, max_cycles: int, tuning: Tuning
+) -> tuple[Score, float]:
     started = time.process_time()
-    score, result = measure_with_result(soc, program, check=check, max_cycles=max_cycles)
+    score, result = measure_with_result(
+        soc, program, check=check, max_cycles=max_cycles, tuning=tuning
+    )
     return score, (result.cycles - result.skipped_cycles) / (time.process_time() - started)
 
 

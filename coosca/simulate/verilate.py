@@ -11,6 +11,7 @@ from coosca.simulate.compiler import Compiler, Words, find_compiler, join_source
 from coosca.tools import ToolError, cached, processors, progress, shipped, working
 
 WaveFormat = Literal["fst", "vcd"]
+RunLength = Literal["brief", "usual", "long"]
 
 VERILATOR_OPTIONS = [
     *("-O3", "--x-assign", "fast", "--x-initial", "0", "--no-timing"),
@@ -21,14 +22,13 @@ _FLAT_OPTIONS = ["-fno-split", "-fno-reorder", "--output-split", "0", "--output-
 _FLAT_MARK = "always @(posedge clk or negedge clk)"
 _THIS_FILE = Path(__file__).read_bytes()  # as it was imported, even if it is edited meanwhile
 _FAST = ["-O1", "-fstrict-aliasing", "-fno-stack-protector"]
-# For flat Verilog, which is small and does the long runs: faster, and slower to build.
-_FASTEST = ["-O2", *_FAST[1:]]
 _UNOPTIMISED = ["-O0"]
+# A run that is brief loses less in a slow model than the compiler would take to make a fast one.
+_LEVELS = {"brief": _UNOPTIMISED, "usual": _FAST, "long": ["-O2", *_FAST[1:]]}
 
 
-def verilate(verilog: str, wave: WaveFormat | None = None, *, optimise: bool = True) -> Path:
-    """The library for the Verilog of coosca_sim, built unless the cache has it. For a short run,
-    a model that is not optimised saves more time in the compiler than it loses."""
+def verilate(verilog: str, wave: WaveFormat | None = None, *, runs: RunLength = "usual") -> Path:
+    """The library for the Verilog of coosca_sim, built unless the cache has it."""
     glue = shipped("sim", "harness", "model")
     headers = [glue.parent / "model.h", shipped("sim", "reference", "retirement.h")]
 
@@ -40,11 +40,12 @@ def verilate(verilog: str, wave: WaveFormat | None = None, *, optimise: bool = T
             options += _FLAT_OPTIONS
             if tuple(map(int, find_compiler().verilator.version.split("."))) >= (5, 52):
                 options.append("-fno-ico-change-detect")  # No logic waits on an input.
-        defines, level = (["EITHER_EDGE", _port_list(verilog)], _FASTEST) if flat else ([], _FAST)
-        level = level if optimise else _UNOPTIMISED
-        compile_design(files, options, main, output, wave=wave, defines=defines, level=level)
+        defines = ["EITHER_EDGE", _port_list(verilog)] if flat else []
+        compile_design(
+            files, options, main, output, wave=wave, defines=defines, level=_LEVELS[runs]
+        )
 
-    return cached("model", [verilog, wave, optimise, recipe(), glue, headers], build) / "model.so"
+    return cached("model", [verilog, wave, runs, recipe(), glue, headers], build) / "model.so"
 
 
 def _port_list(flat_verilog: str) -> str:
@@ -146,15 +147,13 @@ def _runtime(compiler: Compiler, wave: WaveFormat | None) -> Path:
         # whichever one in this folder fits the flags in use, or else reads the source.
         if not compiler.is_clang:
             (folder / f"{header}.gch").mkdir()
-            for number, level in enumerate([_FASTEST, _FAST, _UNOPTIMISED]):
+            for number, level in enumerate([_FAST, _UNOPTIMISED]):
                 output = f"{header}.gch/{number}"
                 jobs.append([*flags, *level, "-xc++-header", _prelude(), "-o", output])
         with progress("Compiling Verilator's runtime, once", len(jobs)) as advance:
             compiler.compile(jobs, folder, advance)
 
-    return cached(
-        "verilator-runtime", [wave, compiler.identity, _prelude(), _FAST, _FASTEST], build
-    )
+    return cached("verilator-runtime", [wave, compiler.identity, _prelude(), _FAST], build)
 
 
 def _vpi_runtime(compiler: Compiler) -> Path:

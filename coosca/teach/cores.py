@@ -96,7 +96,7 @@ def _program(name: str, design: str, **options: Any) -> Program:
 def _run_all(verilog: str, design: Design, runs: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
     soc, answers = load_design(design) if isinstance(design, str) else design(), {}
     is_long = any(each.get("max_cycles", _SHORT_RUN + 1) > _SHORT_RUN for each in runs.values())
-    library = verilate(verilog, optimise=is_long)
+    library = verilate(verilog, runs="usual" if is_long else "brief")
     model = Model(library, (), tuple(stage.name for stage in soc.core.stages))
     for name, settings in runs.items():
         result = run(soc, model=model, **settings)

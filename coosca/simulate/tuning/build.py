@@ -21,7 +21,8 @@ def main(circuit_file: Path, note: Path) -> None:
     os.nice(_NICENESS)
     circuit = pickle.loads(circuit_file.read_bytes())
     shortcuts = find_shortcuts(circuit, pickle.load(sys.stdin.buffer))
-    write_atomically(note, str(verilate(write_module(circuit, SIMULATION_TOP, shortcuts))))
+    verilog = write_module(circuit, SIMULATION_TOP, shortcuts)
+    write_atomically(note, str(verilate(verilog, runs="long")))
 
 
 if __name__ == "__main__":

@@ -84,7 +84,7 @@ def _simulate(kind: Kind, make_core: Any, programs: Mapping[str, Program]) -> di
 
     soc = computer_with(kind, make_core)
     exported = simulation_verilog(soc, flat=True)
-    model = Model(verilate(exported.text, optimise=False), (), exported.stages)
+    model = Model(verilate(exported.text, runs="brief"), (), exported.stages)
     for name, program in programs.items():
         result = run(soc, program, model=model, max_cycles=_MOST_CYCLES, tuning="off")
         fault = result.exit_code != 0 and (result.message or f"It exits with {result.exit_code}.")
