@@ -64,7 +64,8 @@ def compare_with_rocket(
     timed = rocket.SMALL if any(map(rocket.SMALL.runs, programs)) else rocket.BIG
     with TemporaryDirectory() as folder:
         building = _cpu_seconds(lambda: timed.build_simulator(Path(folder)))
-        rows, speeds = [], []
+        rows: list[Row] = []
+        speeds: list[Row] = []
         for program in programs:
             with working(f"Running {program.name} on each core"):
                 ours, our_rate = _run(

@@ -101,7 +101,8 @@ ECP5 = Ecp5(
     spread_above=18_000,
 )
 # The tools' defaults, unlike a board's build, as other cores' figures are measured with those.
-PLAIN_ECP5 = replace(ECP5, synthesis="synth_ecp5 -top {top}", maps={}, spread_above=math.inf)
+# Only a core that the default placer would leave too crowded to route is spread.
+PLAIN_ECP5 = replace(ECP5, synthesis="synth_ecp5 -top {top}", maps={}, spread_above=20_000)
 ICE40 = Ice40(
     "synth_ice40 -top {top} -dsp",
     cells={"SB_LUT4": _LUT, "SB_DFF.*": _FLIP_FLOP, "SB_(SP)?RAM.*": _RAM, "SB_MAC16": _DSP},

@@ -134,7 +134,7 @@ _STANDARD = [
     ("the supervisor reaches user pages without SUM", "core.privileged.page_table",
      "supervisor.user_memory", "1"),
     ("the page walker ignores PMP", "core.memory.port",
-     "self.guard.lent.readable", "1"),
+     "getattr(self.guard.lent, right)", "1"),
     ("a load is checked against the walker's address", "core.privileged.pmp",
      'stage.stall("pmp busy")', None),
     ("a misaligned superpage is accepted", "core.mmu.walker",

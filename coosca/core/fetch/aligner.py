@@ -94,7 +94,7 @@ class Aligner(Brick):
             stage.provide(FAULT_IN_SECOND_HALF, straddles & (second.fault != FetchFault.NONE)),
             stage.provide(PREDICTED_TAKEN, taken),
         ]
-        self._fetch_again(m, split, last.fault == FetchFault.MISSED)
+        self._fetch_again(m, stage[PC], split, last.fault == FetchFault.MISSED)
 
         self._use_up(m, straddles + (ends_high | taken), low_half_used, ~ends_high & ~taken)
 
@@ -143,7 +143,7 @@ class Aligner(Brick):
         m.d.comb += [read.addr.eq(place) for read, place in zip(reads, places, strict=True)]
         return [read.data for read in reads]
 
-    def _fetch_again(self, m: Module, split: Value, missed: Value) -> None:
+    def _fetch_again(self, m: Module, pc: Value, split: Value, missed: Value) -> None:
         """Go back to an instruction that missed a cache or TLB, or that a prediction ended inside.
 
         The latter is fetched unpredicted. Deciding takes a cycle, to keep it off the fetch's path.
@@ -158,7 +158,7 @@ class Aligner(Brick):
             was_split.eq(split),
         ]
         with m.If(again):
-            m.d.comb += stage.retry(stage[PC], "fetch again", rank=Rank.RETRY)
+            m.d.comb += stage.retry(pc, "fetch again", rank=Rank.RETRY)
         with m.If(self.core[ProgramCounter].changes):
             m.d.sync += repairing.eq(again & was_split)
         with m.If(repairing):

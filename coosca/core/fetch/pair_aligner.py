@@ -11,7 +11,6 @@ from coosca.core.decode.compressed import Compressed, expand
 from coosca.core.decode.pairing import Candidate, Pairing
 from coosca.core.fetch.aligner import Aligner
 from coosca.core.fetch.port import FetchPort
-from coosca.core.fetch.program_counter import following_pc
 from coosca.core.fields import FetchFault
 from coosca.errors import DesignError
 from coosca.pipeline import AHEAD, Lane
@@ -25,6 +24,7 @@ _BLOCK = data.StructLayout(
 class _Cut:
     """An instruction in the two oldest blocks, whose halves count from 0 to 7."""
 
+    pc: Value
     bits: Value
     expanded: Value
     start: Value
@@ -58,7 +58,7 @@ class PairAligner(Aligner):
             _BLOCK(each)
             for each in self._queue(m, "blocks", self._fetched_block(m), oldest, oldest + 1)
         ]
-        addresses = self._queue(m, "addresses", fetch[f.PC][3:], oldest, oldest + 1)
+        self._addresses = self._queue(m, "addresses", fetch[f.PC][3:], oldest, oldest + 1)
         halves_used = Signal(2)
         first, second = self._cut_two(m, Mux(halves_used.any(), halves_used, blocks[0].start))
 
@@ -74,22 +74,26 @@ class PairAligner(Aligner):
         earlier, later = (Candidate(each.expanded, each.taken) for each in (first, second))
         paired, swapped = self.core[Pairing].choose(m, earlier, later, has_second)
 
+        # The pairing comes late in the cycle, so it only chooses between values that are ready.
         def carry(fields: Value) -> Value:
-            later = Mux(swapped, second.end[2], straddles)
-            return self._queue(m, "fields", fields, oldest + later)[0]
+            of_head, of_following = self._queue(m, "fields", fields, oldest, oldest + 1)
+            return Mux(Mux(swapped, second.end[2], straddles), of_following, of_head)
+
+        past_first = first.pc + Mux(_is_long(first.bits) & ~in_second_half, 4, 2)
+        past_second = second.pc + Mux(_is_long(second.bits), 4, 2)
 
         is_whole = waiting > (straddles & ~first.split)
         m.d.comb += [main.feed(is_whole, carry), second_lane.feed(is_whole & paired)]
-        self._fill(m, main, swapped, (first, second), addresses)
-        self._fill(m, second_lane, swapped, (second, first), addresses)
+        self._fill(m, main, swapped, first, second)
+        self._fill(m, second_lane, swapped, second, first)
         m.d.comb += [
             main.provide(f.FETCH_FAULT, fault),
             main.provide(f.FAULT_IN_SECOND_HALF, in_second_half),
             main.provide(f.PREDICTED_TAKEN, Mux(swapped, second.taken, first.taken)),
-            main.provide(f.FOLLOWING_PC, following_pc(main)),
+            main.provide(f.FOLLOWING_PC, Mux(swapped, past_second, past_first)[: self.xlen]),
             second_lane.provide(AHEAD, swapped),
         ]
-        self._fetch_again(m, first.split, fault == FetchFault.MISSED)
+        self._fetch_again(m, first.pc, first.split, fault == FetchFault.MISSED)
 
         end = Mux(paired, second.end[:3], Cat(first.end[:2], straddles))
         finishes = end[:2].all() | Mux(paired, second.taken, first.taken)
@@ -110,10 +114,20 @@ class PairAligner(Aligner):
         return first, self._cut(m, "second", bits, place)
 
     def _cut(self, m: Module, name: str, source: Value, place: Value) -> _Cut:
-        widths = {"bits": 32, "expanded": 32, "start": 3, "end": 4, "taken": 1, "split": 1}
-        cut = _Cut(*(Signal(width, name=f"{name}_{part}") for part, width in widths.items()))
+        widths = {
+            "pc": 64,
+            "bits": 32,
+            "expanded": 32,
+            "start": 3,
+            "end": 4,
+            "taken": 1,
+            "split": 1,
+        }
+        cut = _Cut(**{part: Signal(width, name=f"{name}_{part}") for part, width in widths.items()})
+        head, following = self._addresses
         long, short = _is_long(cut.bits), expand(m, cut.bits[:16], 64, self.core.hart.extensions)
         m.d.comb += [
+            cut.pc.eq(Cat(0, cut.start[:2], Mux(cut.start[2], following, head))),
             cut.bits.eq(source),
             cut.expanded.eq(Mux(long, cut.bits, short)),
             cut.start.eq(place),
@@ -142,13 +156,10 @@ class PairAligner(Aligner):
             m.d.comb += [fault.eq(onward), in_second_half.eq(onward != FetchFault.NONE)]
         return fault, in_second_half
 
-    def _fill(
-        self, m: Module, lane: Lane, swapped: Value, cuts: tuple[_Cut, _Cut], addresses: list[Value]
-    ) -> None:
-        own, other = cuts
-        start, bits = Mux(swapped, other.start, own.start), Mux(swapped, other.bits, own.bits)
+    def _fill(self, m: Module, lane: Lane, swapped: Value, own: _Cut, other: _Cut) -> None:
+        bits = Mux(swapped, other.bits, own.bits)
         m.d.comb += [
-            lane.provide(f.PC, Cat(0, start[:2], Mux(start[2], addresses[1], addresses[0]))),
+            lane.provide(f.PC, Mux(swapped, other.pc, own.pc)),
             lane.provide(f.INSTRUCTION, Mux(swapped, other.expanded, own.expanded)),
             lane.amend(f.HALFWORD, bits[:16]),
             lane.amend(f.COMPRESSED, ~_is_long(bits)),

@@ -28,8 +28,10 @@ from coosca.pipeline import Flag, Stage, any_of
 if TYPE_CHECKING:
     from coosca.core.core import Core
 
-LentCheck = wiring.Signature({"valid": Out(1), "address": Out(ADDRESS_BITS), "readable": In(1)})
-"""While `valid`, a guard tells whether the supervisor may read `address`."""
+LentCheck = wiring.Signature(
+    {"valid": Out(1), "address": Out(ADDRESS_BITS), "r": In(1), "w": In(1)}
+)
+"""While `valid`, a guard tells whether the supervisor may read `address`, and write it."""
 
 Cleaning = wiring.Signature({"valid": Out(1), "address": Out(ADDRESS_BITS), "done": In(1)})
 """Hold `valid` until `done`. RAM then has all that was stored in the line before `valid` rose."""
@@ -119,12 +121,12 @@ class DataPort(Brick):
         """Whether the guard, if there is one, lets the supervisor use a page-table entry there."""
         return self.guard.rights(m, address, Mode.SUPERVISOR, 1)[right] if self.guard else Const(1)
 
-    def borrow_check(self, m: Module, address: Value) -> Value:
-        """As `supervisor_may` read, with no checker of its own. Loads and stores wait meanwhile."""
+    def borrow_check(self, m: Module, address: Value, right: Literal["r", "w"] = "r") -> Value:
+        """As `supervisor_may`, with no checker of its own. Loads and stores wait meanwhile."""
         if not self.guard:
             return Const(1)
         m.d.comb += [self.guard.lent.valid.eq(1), self.guard.lent.address.eq(address)]
-        return self.guard.lent.readable
+        return getattr(self.guard.lent, right)
 
     def share(self, m: Module, target: Any) -> None:
         """Connect every bus that was lent to `target`."""

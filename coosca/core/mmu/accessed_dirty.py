@@ -55,7 +55,8 @@ class AccessedDirtyUpdate(Brick):
         )
 
         flags, entry_address = Signal(FLAGS), Signal.like(result.entry_address)
-        writable = self.core[DataPort].supervisor_may(m, entry_address, "w")
+        marking = Signal()
+        writable = walker.may_write(marking, entry_address)
         m.d.comb += [client.page.eq(address[PAGE_BITS:]), request(bus, entry_address, 0, 1)]
         m.d.comb += bus.write_data.eq(flags)
 
@@ -68,6 +69,7 @@ class AccessedDirtyUpdate(Brick):
                     with m.If(~result.page_fault & ~result.access_fault & allowed):
                         m.next = "mark"
             with m.State("mark"):
+                m.d.comb += marking.eq(1)
                 m.d.sync += [flags.a.eq(1), flags.d.eq(flags.d | writes)]
                 with m.If(is_marked(flags, writes)):
                     m.next = "again"

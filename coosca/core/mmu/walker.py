@@ -50,6 +50,7 @@ class Walker(Brick):
         self._clients: list[Client] = []
         self._start, self._done = Signal(name="start"), Signal(name="done")
         self._page = Signal(LEVELS * INDEX_BITS, name="page")
+        self._write_check: tuple[Value, Value, Signal] | None = None
 
     def start_at(self, root: Value) -> Any:
         """A statement that gives the frame of the top page table."""
@@ -60,6 +61,12 @@ class Walker(Brick):
         wants_walk, walk_done = Signal(), Signal()
         self._clients.append(Client(wants_walk, Signal.like(self._page), walk_done))
         return self._clients[-1]
+
+    def may_write(self, when: Value, address: Value) -> Value:
+        """Whether the page-table entry at `address` may be written. `when` may be high only in the
+        cycle after a walk, in which the checker that the walker borrows is free."""
+        self._write_check = when, address, Signal(name="entry_is_writable")
+        return self._write_check[-1]
 
     def walk(self, m: Module, start: Value, page: Value, bus: Any) -> Value:
         """From the pulse `start`, look `page` up from `self.root`, reading over `bus`.
@@ -85,6 +92,10 @@ class Walker(Brick):
                 m.d.sync += [serving.eq(1 << n), self._page.eq(client.page), self._start.eq(1)]
         with m.If(self._done):
             m.d.sync += serving.eq(0)
+        if self._write_check:
+            when, address, writable = self._write_check
+            with m.If(when):
+                m.d.comb += writable.eq(self.core[DataPort].borrow_check(m, address, "w"))
 
 
 class PageWalker(Walker):

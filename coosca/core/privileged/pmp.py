@@ -91,7 +91,7 @@ class Pmp(Brick):
         address = Mux(self.lent.valid, self.lent.address, stage.outgoing(PHYSICAL_ADDRESS))
         mode = Mux(self.lent.valid, Mode.SUPERVISOR, machine.data_mode)
         rights = self.rights(m, address, mode, self.lent.valid | (stage[ACCESS].size == 3))
-        m.d.comb += self.lent.readable.eq(rights.r)
+        m.d.comb += [self.lent.r.eq(rights.r), self.lent.w.eq(rights.w)]
         with m.If(self.lent.valid & (stage[ACCESS].read | stage[ACCESS].write)):
             m.d.comb += stage.stall("pmp busy")
         with m.If(stage[ACCESS].read & ~rights.r | stage[ACCESS].write & ~rights.w):

@@ -10,9 +10,9 @@ import numpy as np
 
 from coosca.netlist.flat.graph import Node
 
-_MOST_SITUATIONS = 6
-_RAREST = 0.06  # of all cycles
-_WORTH_A_SPLIT = 0.06  # of the bits that vary in an average cycle's situation
+_MOST_SITUATIONS = 8
+_RAREST = 0.03  # of all cycles
+_WORTH_A_SPLIT = 0.02  # of the bits that vary in an average cycle's situation
 _OUTLIERS = 0.015  # of a situation's cycles, which are left out so that more bits stand still
 _CHEAP_TEST = 12  # operations
 
@@ -26,7 +26,8 @@ class Situation:
 
 
 def find_situations(bits: Mapping[Node, np.ndarray]) -> list[Situation]:
-    """The commonest comes first."""
+    """The commonest comes first. The narrower a situation, the likelier that a cycle is unlike all
+    of its samples, so the last one takes in all the others."""
     rows, repeats = np.unique(np.array(list(bits.values())), axis=0, return_counts=True)
     cheap = _cheap_tests(bits)
 
@@ -58,7 +59,8 @@ def find_situations(bits: Mapping[Node, np.ndarray]) -> list[Situation]:
             cycles = whole.cycles & (bits[test] == level)
             found.append((Situation([*whole.tests, (test, level)], cycles), *best_split(cycles)))
     usual = [Situation(each.tests, _without_outliers(rows, each.cycles)) for each, _, _ in found]
-    return sorted(usual, key=lambda each: -each.cycles.sum())
+    usual.sort(key=lambda each: -each.cycles.sum())
+    return [*usual, Situation([], _without_outliers(rows, everything))] if usual[1:] else usual
 
 
 def _cheap_tests(bits: Mapping[Node, np.ndarray]) -> list[Node]:
