@@ -10,6 +10,7 @@ from coosca import core as c
 from coosca.errors import DesignError
 from coosca.simulate import load_design, run
 from coosca.software import build_program
+from coosca.verify.mutation.cases import build_case
 
 HERE = Path(__file__).parent
 SECTOR = 512
@@ -53,6 +54,12 @@ class TestPrograms:
 
     def test_timer(self, name, simulator):
         passes(name, "timer.c", simulator, max_cycles=300_000_000)
+
+
+@pytest.mark.parametrize("simulator", SIMULATORS)
+def test_pmp_guards_the_accessed_and_dirty_bits(simulator):
+    program = build_case(HERE / "marking.S", design("virt").platform)
+    assert run(design("virt"), program, simulator=simulator, max_cycles=100_000).exit_code == 0
 
 
 @pytest.fixture
