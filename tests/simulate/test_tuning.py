@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -31,7 +32,8 @@ def tuners(monkeypatch, tmp_path):
 
         def _take_tuned_model(self):
             super()._take_tuned_model()
-            self.library = self._note.read_text() if self._note.exists() else None
+            if self._note.exists():
+                self.library = self._note.read_text().split(" ", 1)[1]
 
         def spent(self, seconds):
             if self not in made:
@@ -98,6 +100,29 @@ def test_a_long_run_is_tuned_as_it_goes(five_stage, program, tuners, at_once):
 
     run_until(five_stage, program(five_stage, ENDLESS), is_enough)
     assert slices_since[-1] < 0.5
+
+
+def test_quick_builds_follow_the_run_and_a_thorough_one_comes_once_it_fits():
+    class Planned(tuner.Tuner):
+        def _start_build(self, runs):
+            self._build, self._building_for = runs, runs
+
+        def close(self):
+            self._build = None
+
+    def builds_after(misses, building=None, has_best_model=False):
+        machine = SimpleNamespace(call=SimpleNamespace(take_share_of_misses=lambda: misses))
+        planned = Planned(machine, None, None, "background")
+        planned._has_best_model = has_best_model
+        if building:
+            planned._start_build(building)
+        planned._look()
+        return planned._build
+
+    assert [builds_after(misses) for misses in (0.9, 0.01)] == ["usual", "long"]
+    assert [builds_after(misses, "long") for misses in (0.9, 0.01)] == ["usual", "long"]
+    assert [builds_after(misses, "usual") for misses in (0.9, 0.01)] == ["usual", "usual"]
+    assert [builds_after(misses, None, True) for misses in (0.9, 0.01)] == ["usual", None]
 
 
 def test_a_run_that_ends_first_ends_the_build(five_stage, program, tuners, at_once):

@@ -12,6 +12,7 @@ from typing import Literal
 
 from coosca.simulate.machine import Machine, new_model
 from coosca.simulate.model import Model
+from coosca.simulate.verilate import RunLength
 from coosca.software import Program
 from coosca.tools import ToolError, digest, say, scratch_folder, working
 
@@ -20,10 +21,13 @@ Tuning = Literal["background", "afterwards", "off"]
 FIRST_BUILD_SECONDS = 4.0
 _LOOK_EVERY_SECONDS = 4.0
 _TOO_MANY_MISSES = 0.15  # of the cycles, which fit no shortcut
+_PAUSE_AFTER_A_BUILD = 0.1  # of the run so far, so that one that never fits gets few builds
 
 
 class Tuner:
-    """A tuned model is remembered for the next run of the same design and program."""
+    """While a run keeps turning to new work, its models are built quickly. Once one fits, the
+    compiler gets all the time it wants. The last is remembered for the next run of the same design
+    and program."""
 
     def __init__(
         self, machine: Machine, model: Model | None, program: Program | None, when: Tuning
@@ -33,6 +37,8 @@ class Tuner:
         self._seconds, self._next_look = 0.0, FIRST_BUILD_SECONDS
         self._started = False
         self._build: subprocess.Popen[bytes] | None = None
+        self._building_for: RunLength = "usual"
+        self._has_best_model = False
 
     def spent(self, seconds: float) -> None:
         """Call it between slices of the run."""
@@ -44,17 +50,15 @@ class Tuner:
             self._machine.call.start_sampling()
             if self._when == "background":
                 self._take_tuned_model()
-        elif self._build:
-            if self._build.poll() is not None:
-                self._end_build()
+        elif self._build and self._build.poll() is not None:
+            self._end_build()
         elif self._when == "background" and self._seconds >= self._next_look:
             self._next_look = self._seconds + _LOOK_EVERY_SECONDS
-            if self._machine.call.take_share_of_misses() > _TOO_MANY_MISSES:
-                self._start_build()
+            self._look()
 
     def finish(self) -> None:
         """For a run that has ended well."""
-        if self._when == "afterwards" and self._started and (build := self._start_build()):
+        if self._when == "afterwards" and self._started and (build := self._start_build("long")):
             with working("Tuning the model"):
                 if build.wait():
                     raise ToolError(f"Could not tune the model.\n{self._complaint()}")
@@ -73,16 +77,23 @@ class Tuner:
         code = [segment.data for segment in self._program.segments] if self._program else []
         return scratch_folder("tuned") / digest(str(self._model.library), code)
 
-    def _start_build(self) -> subprocess.Popen[bytes] | None:
+    def _look(self) -> None:
+        fits = self._machine.call.take_share_of_misses() <= _TOO_MANY_MISSES
+        if not fits and self._building_for == "long":
+            self.close()  # That model would not fit either.
+        if not self._build and not (fits and self._has_best_model):
+            self._start_build("long" if fits else "usual")
+
+    def _start_build(self, runs: RunLength) -> subprocess.Popen[bytes] | None:
         if not (samples := take_samples(self._machine)):
             return None
         command = [sys.executable, "-P", "-m", "coosca.simulate.tuning.build"]
-        self._log = TemporaryFile()  # noqa: SIM115
+        self._log, self._building_for = TemporaryFile(), runs  # noqa: SIM115
         with TemporaryFile() as given:
             pickle.dump(samples, given)
             given.seek(0)
             self._build = subprocess.Popen(
-                [*command, str(self._circuit), self._note],
+                [*command, str(self._circuit), self._note, runs],
                 stdin=given,
                 stdout=self._log,
                 stderr=self._log,
@@ -97,7 +108,8 @@ class Tuner:
             self._next_look = math.inf
         else:
             self._take_tuned_model()
-            self._next_look = 2 * self._seconds  # A run that fits no shortcut gets few builds.
+            pause = max(_LOOK_EVERY_SECONDS, _PAUSE_AFTER_A_BUILD * self._seconds)
+            self._next_look = self._seconds + pause
         self.close()
 
     def _complaint(self) -> str:
@@ -106,10 +118,12 @@ class Tuner:
 
     def _take_tuned_model(self) -> None:
         try:
-            model = new_model(Path(self._note.read_text(encoding="utf-8")))
+            runs, library = self._note.read_text(encoding="utf-8").split(" ", 1)
+            model = new_model(Path(library))
         except OSError:  # There is none yet, or it has left the cache.
             return
         self._machine.call.change_model(model)
+        self._has_best_model = runs == "long"
 
 
 def take_samples(machine: Machine) -> dict[str, list[bytes]]:
