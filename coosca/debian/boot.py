@@ -59,6 +59,7 @@ def debian_boot(
         kernel_arguments=kernel_arguments,
         terminal=terminal,
         flags=flags,
+        disk_is_kept=write_disk,
     )
     return DebianBoot(**vars(boot), disk=chosen, write_disk=write_disk)
 

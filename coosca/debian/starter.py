@@ -66,10 +66,13 @@ def boot_from_disk(
     kernel_arguments: str = "",
     terminal: bool = False,
     flags: Sequence[str] = (),
+    disk_is_kept: bool = True,
 ) -> LinuxBoot:
     """A user's own kernel gets none of Debian's modules."""
     archive = start_archive(soc.platform, soc.platform.hart, add, flags)
     add_init(archive, soc.platform, command, terminal, ["-DROOT_IS_ON_DISK"])
+    if not disk_is_kept:  # To unmount it would take a minute on the hardware.
+        archive.add("coosca/dropped", stat.S_IFREG | 0o644)
     archive.add_folder("coosca/bin")
     for name in _COMMANDS_THAT_END_THE_RUN:
         archive.add_program(f"coosca/bin/{name}", shipped("sw", "debian", "poweroff").read_bytes())

@@ -28,6 +28,7 @@
 
 #define COMMAND OURS "/command"
 #define PIPED OURS "/piped" /* it exists when coosca's input is not a terminal */
+#define DROPPED OURS "/dropped" /* it exists when nothing that is written to the disk is kept */
 #define CTRL_D 4
 #define READY "\5" /* coosca holds back the input until it sees this */
 
@@ -118,7 +119,7 @@ static void finish(int status) {
     /* The shell took the terminal with it when it left, so open it again. */
     tcdrain(open("/dev/console", O_RDWR));
 #ifdef ROOT_IS_ON_DISK
-    leave_disk_clean();
+    if (!exists(DROPPED)) leave_disk_clean();
 #endif
     int memory = open("/dev/mem", O_RDWR | O_SYNC);
     volatile uint32_t *finisher = mmap(NULL, 4096, PROT_WRITE, MAP_SHARED, memory, FINISHER_BASE);
