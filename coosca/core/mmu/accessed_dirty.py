@@ -45,7 +45,7 @@ class AccessedDirtyUpdate(Brick):
         client, result, bus = walker.client(), walker.result, self.core[DataPort].bus()
         cause, address = commit[TRAP_CAUSE], commit[TVAL]
         page_fault = commit[TRAPPED] & ~cause.interrupt & cause.code.matches(*_PAGE_FAULTS)
-        faulting = commit.valid & page_fault & ~commit[HOSTED] & is_canonical(address)
+        faulting = commit.valid & page_fault & ~commit[HOSTED]
         fetches = cause.code == Cause.FETCH_PAGE_FAULT
         writes = ~fetches & commit[ACCESS].write
         allowed = Mux(
@@ -61,8 +61,13 @@ class AccessedDirtyUpdate(Brick):
         m.d.comb += bus.write_data.eq(flags)
 
         with m.FSM() as fsm:
+            # The address is known late in the cycle, so the stall must not wait for this test.
+            with m.State("idle"), m.If(faulting):
+                m.next = "walk"
+                with m.If(~is_canonical(address)):
+                    m.next = "fault"
             with m.State("walk"):
-                m.d.comb += client.valid.eq(faulting)
+                m.d.comb += client.valid.eq(1)
                 m.d.sync += [flags.eq(result.flags), entry_address.eq(result.entry_address)]
                 with m.If(client.done):
                     m.next = "fault"
@@ -81,14 +86,14 @@ class AccessedDirtyUpdate(Brick):
                 m.next = "again"
             with m.State("again"):
                 m.d.comb += commit.retry(commit[PC], "page marked", rank=Rank.RETRY)
-                m.next = "walk"
+                m.next = "idle"
             with m.State("refused"):
                 # Each access fault's number is 8 below its page fault's, but for the fetch's.
                 code = Mux(fetches, Cause.FETCH_ACCESS_FAULT, cause.code[:3])
                 m.d.comb += commit.amend(TRAP_CAUSE, code)
                 with m.If(commit.ready):
-                    m.next = "walk"
+                    m.next = "idle"
             with m.State("fault"), m.If(commit.ready):
-                m.next = "walk"
+                m.next = "idle"
         with m.If(faulting & ~fsm.ongoing("fault") & ~fsm.ongoing("refused")):
             m.d.comb += commit.stall("marking a page")
