@@ -5,7 +5,7 @@ from amaranth.lib.memory import Memory
 from amaranth.utils import exact_log2
 
 from coosca.core.brick import Brick
-from coosca.core.fetch.predictor import TargetPredictor
+from coosca.core.fetch.predictor import TargetPredictor, as_it_redirects
 from coosca.core.fetch.program_counter import ProgramCounter
 from coosca.core.fields import (
     FILED_HALF,
@@ -130,8 +130,9 @@ class PathCounters(TwoBitCounters):
         m.d.comb += [fetch.provide(remembered, path), before.eq(path)]
         # A redirect means that the path since its instruction was a wrong one.
         for stage in self.core.stages[fetch.index + 1 : self.core.commit.index + 1]:
+            its_path = as_it_redirects(m, stage, remembered)
             with m.If(stage.redirecting):
-                m.d.comb += [before.eq(stage[remembered]), turned.eq(stage.outgoing(TAKEN))]
+                m.d.comb += [before.eq(its_path), turned.eq(stage.outgoing(TAKEN))]
         turns = turned | self.core.pipeline.first_wins
         older = Cat(Const(0, self.shift), before)
         m.d.sync += path.eq(Mux(turns, older ^ pc[1:4] ^ pc[4:7], before))

@@ -53,12 +53,15 @@ class PairAligner(Aligner):
     def build(self, m: Module) -> None:
         fetch, (main, second_lane) = self.fetch, self.stage.lanes
         oldest, waiting = self._keep_count(m)
+        second_oldest = Signal.like(
+            oldest, init=1
+        )  # in a register, as the longest path starts here
         m.d.comb += fetch.amend(f.FOLLOWING_PC, Cat(Const(0, 3), fetch[f.PC][3:] + 1)[: self.xlen])
         self._blocks = blocks = [
             _BLOCK(each)
-            for each in self._queue(m, "blocks", self._fetched_block(m), oldest, oldest + 1)
+            for each in self._queue(m, "blocks", self._fetched_block(m), oldest, second_oldest)
         ]
-        self._addresses = self._queue(m, "addresses", fetch[f.PC][3:], oldest, oldest + 1)
+        self._addresses = self._queue(m, "addresses", fetch[f.PC][3:], oldest, second_oldest)
         halves_used = Signal(2)
         first, second = self._cut_two(m, Mux(halves_used.any(), halves_used, blocks[0].start))
 
@@ -76,8 +79,8 @@ class PairAligner(Aligner):
 
         # The pairing comes late in the cycle, so it only chooses between values that are ready.
         def carry(fields: Value) -> Value:
-            of_head, of_following = self._queue(m, "fields", fields, oldest, oldest + 1)
-            return Mux(Mux(swapped, second.end[2], straddles), of_following, of_head)
+            place = Mux(Mux(swapped, second.end[2], straddles), second_oldest, oldest)
+            return self._queue(m, "fields", fields, place)[0]
 
         past_first = first.pc + Mux(_is_long(first.bits) & ~in_second_half, 4, 2)
         past_second = second.pc + Mux(_is_long(second.bits), 4, 2)
@@ -97,7 +100,12 @@ class PairAligner(Aligner):
 
         end = Mux(paired, second.end[:3], Cat(first.end[:2], straddles))
         finishes = end[:2].all() | Mux(paired, second.taken, first.taken)
-        self._use_up(m, end[2] + finishes, halves_used, Mux(finishes, 0, end[:2] + 1))
+        blocks_used = end[2] + finishes
+        self._use_up(m, blocks_used, halves_used, Mux(finishes, 0, end[:2] + 1))
+        with m.If(fetch.flushed):
+            m.d.sync += second_oldest.eq(1)
+        with m.Elif(self.stage.leaving):
+            m.d.sync += second_oldest.eq(second_oldest + blocks_used)
 
     def _cut_two(self, m: Module, start: Value) -> tuple[_Cut, _Cut]:
         """The second's three possible places are read side by side, as the choice comes late."""

@@ -4,13 +4,26 @@ A predictor redirects the fetch and sets `PREDICTED_TAKEN` and `PREDICTED_TARGET
 checks those, so a wrong guess costs only time.
 """
 
-from amaranth import Module, Value
+from amaranth import Module, Signal, Value
 
 from coosca.core.brick import Brick
 from coosca.core.fields import IMMEDIATE, PC, PREDICTED_TAKEN, PREDICTED_TARGET
 from coosca.core.ranks import Rank
 from coosca.isa import base
-from coosca.pipeline import Stage
+from coosca.pipeline import Field, Stage
+
+
+def as_it_redirects(m: Module, stage: Stage, field: Field) -> Value:
+    """A hint that an instruction brought from the fetch, early enough to steer the next fetch.
+
+    Where two lanes are filled, the fields wait for the pairing. But there the aligner holds an
+    instruction for a cycle before it redirects, so the value of a cycle ago serves.
+    """
+    if stage.width <= stage.pipeline.stages[stage.index - 1].width:
+        return stage[field]
+    held = Signal.like(stage[field], name=f"held_{field.name}")
+    m.d.sync += held.eq(stage[field])
+    return held
 
 
 class Predictor(Brick):

@@ -8,7 +8,7 @@ from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from coosca.core.brick import Brick
-from coosca.core.fetch.predictor import TargetPredictor
+from coosca.core.fetch.predictor import TargetPredictor, as_it_redirects
 from coosca.core.fields import FOLLOWING_PC, PC, TRANSFER, Transfer
 from coosca.core.options import power_of_two
 from coosca.core.stages import Fetch
@@ -57,8 +57,9 @@ class ReturnStack(Brick):
             m.d.sync += kind.eq(self.port.predicted)
         # After a redirect, go back to how the stack was at that instruction, and redo its part.
         for stage in self.core.stages[fetch.index + 1 : self.core.commit.index + 1]:
+            its_pointer = as_it_redirects(m, stage, remembered)
             with m.If(stage.redirecting):
-                m.d.sync += [base.eq(stage[remembered]), kind.eq(Transfer.NONE)]
+                m.d.sync += [base.eq(its_pointer), kind.eq(Transfer.NONE)]
                 if stage.index >= self.core.decoder.stage.index:
                     with m.If(stage.leaving):
                         m.d.sync += [kind.eq(stage[TRANSFER]), link.eq(stage[FOLLOWING_PC])]
