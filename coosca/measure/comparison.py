@@ -29,6 +29,8 @@ from coosca.core import Brick
 from coosca.system import load_design
 
 class Edited(Brick):
+    sees_every_lane = True
+
     def declare(self):
         self.csr({csr}, width=32, init={never_built_before})
 

@@ -5,8 +5,9 @@ import sys
 import pytest
 
 from coosca.errors import CooscaError
-from coosca.measure import rocket
+from coosca.measure import comparison, rocket
 from coosca.measure.comparison import compare_with_rocket
+from coosca.simulate import load_design
 from coosca.simulate.compiler import find_compiler
 from coosca.software import assemble, build_program
 from coosca.tools import run_tool, shipped
@@ -33,6 +34,15 @@ def test_a_design_with_no_file_is_refused_before_anything_is_built(monkeypatch):
     soc = design("five_stage").with_bricks()
     with pytest.raises(CooscaError, match="loaded from a file"):
         compare_with_rocket(soc, [build_program("hello", soc.platform)])
+
+
+@pytest.mark.parametrize("name", ["five_stage", "dual"])
+def test_the_edit_that_is_timed_fits_the_design(name, tmp_path):
+    text = comparison._EDITED_DESIGN.format(
+        csr=0x7FF, never_built_before=1, design=name, settings={}
+    )
+    (tmp_path / "edited.py").write_text(text)
+    assert 0x7FF in dict(load_design(tmp_path / "edited.py").platform.hart.custom_csrs).values()
 
 
 def test_a_missing_package_gives_the_install_line(monkeypatch):
