@@ -12,7 +12,9 @@ from coosca.netlist.flat.graph import Node
 
 _MOST_SITUATIONS = 8
 _RAREST = 0.03  # of all cycles
-_WORTH_A_SPLIT = 0.02  # of the bits that vary in an average cycle's situation
+# A split costs the host a branch that it often mispredicts. To be worth that, it must still this
+# share of the bits that vary in an average cycle's situation, or this many of them.
+_WORTHWHILE_SHARE, _WORTHWHILE_BITS = 0.06, 40
 _OUTLIERS = 0.015  # of a situation's cycles, which are left out so that more bits stand still
 _CHEAP_TEST = 12  # operations
 
@@ -52,7 +54,9 @@ def find_situations(bits: Mapping[Node, np.ndarray]) -> list[Situation]:
         found.sort(key=lambda each: each[1])
         whole, gain, test = found[-1]
         before = varying(np.array([each.cycles for each, _, _ in found])).sum()
-        if test is None or gain <= _WORTH_A_SPLIT * before:
+        if test is None or gain <= min(
+            _WORTHWHILE_SHARE * before, _WORTHWHILE_BITS * len(everything)
+        ):
             break
         found.pop()
         for level in (False, True):
