@@ -104,7 +104,13 @@ def for_yosys(flat):
     """Yosys knows neither a block that runs on both edges nor automatic variables, and it makes
     huge logic of deeply nested `if`s. So each statement gets one `if` of its own."""
     head, body = flat.split("always @(posedge clk or negedge clk) begin : cycle\n")
-    variables, statements, guards = {}, [], ["1'b1"]
+    # No output is read before the first pass, so a constant one may as well get its value in that.
+    constant = re.compile(r"^(output reg \S+ (\w+)) = ([^,\n]+)", re.M)
+    statements = [f"{name} = {value};" for _, name, value in constant.findall(head)]
+    head, variables, guards = constant.sub(r"\1", head), {}, ["1'b1"]
+    # A table's zeros are left to Verilator's `--x-initial 0`.
+    table = r"reg \S+ (table\d+) \[0:(\d+)\];\ninitial begin"
+    head = re.sub(table, r"\g<0> for (int n = 0; n <= \2; n++) \1[n] = 0;", head)
     for line in body.splitlines()[:-2]:
         if declared := re.fullmatch(r"automatic logic (\S+) (\w+);", line):
             variables[declared[2]] = declared[1]
