@@ -40,7 +40,7 @@ def verilate(verilog: str, wave: WaveFormat | None = None, *, runs: RunLength = 
             options += _FLAT_OPTIONS
             if tuple(map(int, find_compiler().verilator.version.split("."))) >= (5, 52):
                 options.append("-fno-ico-change-detect")  # No logic waits on an input.
-        defines = ["EITHER_EDGE", _port_list(verilog)] if flat else []
+        defines = ["EITHER_EDGE", *_port_list(verilog)] if flat else []
         compile_design(
             files, options, main, output, wave=wave, defines=defines, level=_LEVELS[runs]
         )
@@ -48,11 +48,13 @@ def verilate(verilog: str, wave: WaveFormat | None = None, *, runs: RunLength = 
     return cached("model", [verilog, wave, runs, recipe(), glue, headers], build) / "model.so"
 
 
-def _port_list(flat_verilog: str) -> str:
+def _port_list(flat_verilog: str) -> list[str]:
     """The macro of sim/harness/model/state.h. Each model keeps its own clock."""
     header = flat_verilog[: flat_verilog.index(");")]
+    if "module coosca_sim(" not in header:  # It is inside a wrapper, and is never tuned.
+        return []
     ports = re.findall(r"^(?:input|output reg) \S+ (\w+)", header, re.M)
-    return "FOR_EACH_PORT(X)=" + "".join(f"X({port})" for port in ports if port != "clk")
+    return ["FOR_EACH_PORT(X)=" + "".join(f"X({port})" for port in ports if port != "clk")]
 
 
 def prepare_runtime(wave: WaveFormat | None = None) -> None:
