@@ -109,11 +109,19 @@ class Lane:
         counted = event.eq(self.valid & ~self.flushed)
         return self._statements("stall", self._stalls[-1].eq(1), counted)
 
-    def redirect(self, target: Any, reason: str, *, rank: int = 0) -> list[Any]:
-        """Go on at `target` after this instruction."""
+    def redirect(self, target: Any, reason: str, *, rank: int = 0, sure: bool = False) -> list[Any]:
+        """Go on at `target` after this instruction.
+
+        `sure` promises that the redirect stands for as long as the instruction stays here. It then
+        acts in each of those cycles, and so the fetch need not wait to hear of any stall.
+        """
         event = self.pipeline.event(reason, "redirect", self)
         offer = self.target.offer(target, rank)
-        return self._statements("redirect", *offer, event.eq(self.leaving))
+        if not sure:
+            self._awaits_moving = True
+            return self._statements("redirect", *offer, event.eq(self.leaving))
+        self._sure.append(Signal(name=f"sure_{snake_case(reason)}"))
+        return self._statements("redirect", self._sure[-1].eq(1), *offer, event.eq(self.leaving))
 
     def retry(self, target: Any, reason: str, *, rank: int = 0) -> list[Any]:
         """Go on at `target` at once, and drop this instruction too, with one that is `AHEAD`."""
@@ -152,7 +160,8 @@ class Lane:
     @property
     def needs_to_redirect(self) -> list[Value]:
         """The conditions that must all be high for the lane to be `redirecting`."""
-        return [self.valid & (self.moving | any_of(self._retries)), self.target.offered()]
+        acts = any_of([self.moving, *self._retries, *self._sure]) if self._awaits_moving else 1
+        return [self.valid & acts, self.target.offered()]
 
     def _place(self, stage: "Stage", number: int) -> None:
         self.stage, self.number = stage, number
@@ -172,6 +181,8 @@ class Lane:
         self._reloads: dict[Field, Flag] = {}
         self._stalls: list[Signal] = []
         self._retries: list[Signal] = []
+        self._sure: list[Signal] = []
+        self._awaits_moving = False
 
     def _connect_control(self, m: Module) -> None:
         flushing = [

@@ -1,9 +1,6 @@
 // Setting a page's A or D bit is a write to its page table, which PMP must allow.
 #include "case.h"
 
-#define PROTECT(page, rights) \
-  la t5, page; srli t5, t5, 2; ori t5, t5, 0x1ff; csrw pmpaddr0, t5; \
-  CLEAR(pmpcfg0, 0xff); SET(pmpcfg0, PMP_NAPOT | (rights)); sfence.vma
 #define CHECK_MARKS(n, want) ld a1, pt_leaf + 8; CHECK_BITS(n, a1, PTE_A | PTE_D, want)
 
 main:

@@ -6,11 +6,12 @@ from dataclasses import replace
 from amaranth import Cat, Const, Module, Signal, Value
 
 from coosca.core.brick import Brick
+from coosca.core.decode.glance import register_number
 from coosca.core.fetch.port import FetchPort
 from coosca.core.fields import COMPRESSED, HALFWORD, INSTRUCTION
 from coosca.core.stages import Fetch
 from coosca.isa import Hart
-from coosca.isa.compressed import Form, RegisterBits, forms_at
+from coosca.isa.compressed import Form, forms_at
 
 
 class Compressed(Brick):
@@ -61,9 +62,6 @@ def _rewire(form: Form, halfword: Value) -> Value:
                 bits[bottom + n] = halfword[12]
 
     for register, bottom in ((form.rd, 7), (form.rs1, 15), (form.rs2, 20)):
-        if isinstance(register, RegisterBits):
-            number = halfword[register.bottom : register.bottom + register.width]
-            bits[bottom : bottom + 5] = Cat(number, Const(0b01, 2))[:5]
-        elif register:
-            bits[bottom : bottom + 5] = Const(register, 5)
+        if register:
+            bits[bottom : bottom + 5] = register_number(halfword, register)
     return Cat(bits)

@@ -9,6 +9,28 @@ from coosca.pipeline import any_of
 Pattern = tuple[int, int]
 
 
+def pattern_of(text: str) -> Pattern:
+    """From bits as a `Case` takes them, such as "10- 01"."""
+    bits = text.replace(" ", "")
+    return int(bits.replace("0", "1").replace("-", "0"), 2), int(bits.replace("-", "0"), 2)
+
+
+def without(pattern: Pattern, others: Iterable[Pattern]) -> list[Pattern]:
+    """Patterns for the words that match `pattern`, and none of `others`."""
+    left = [pattern]
+    for other_mask, other in others:
+        before, left = left, []
+        for mask, match in before:
+            if (match ^ other) & mask & other_mask:
+                left.append((mask, match))
+                continue
+            # A word escapes by differing in any one bit that only the other pattern looks at.
+            for bit in (1 << n for n in range(32) if (other_mask & ~mask) >> n & 1):
+                left.append((mask | bit, match | ~other & bit))
+                mask, match = mask | bit, match | other & bit
+    return left
+
+
 def separate(ones: Iterable[Pattern], zeros: Iterable[Pattern]) -> list[Pattern]:
     """A few short patterns that match all of `ones` and none of `zeros`."""
     zeros = list(zeros)

@@ -1,6 +1,5 @@
 """Which two instructions may go down the pipeline side by side."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from amaranth import Module, Signal, Value
@@ -8,21 +7,30 @@ from amaranth.lib import enum
 
 from coosca.core.banks import INTEGERS
 from coosca.core.brick import Brick
-from coosca.core.decode import logic
+from coosca.core.decode.glance import Glance
 from coosca.core.fetch.port import FetchPort
 from coosca.core.fields import HOSTED, PC, TRAPPED
 from coosca.core.ranks import Rank
 from coosca.errors import DesignError
-from coosca.isa import Instruction, syntax
 from coosca.pipeline import AHEAD, Field, Stage, any_of
 
-_SYSTEM = "1110011"
+_OPCODE, _SYSTEM = 0b1111111, 0b1110011
 
 
 class Candidate(NamedTuple):
     word: Value
-    """The instruction, expanded if it is a compressed one."""
+    """The instruction as it lies in memory."""
     predicted_taken: Value
+
+
+class Verdict(NamedTuple):
+    """The last two wait for the registers to be compared, and so come late in the cycle."""
+
+    first_fits: Value
+    second_fits: Value
+    paired: Value
+    swapped: Value
+    """The first takes the second lane."""
 
 
 class Alone(enum.Enum):
@@ -50,14 +58,14 @@ class Pairing(Brick):
     one_per_core = True
     sees_every_lane = True
 
-    def choose(
-        self, m: Module, first: Candidate, second: Candidate, has_second: Value
-    ) -> tuple[Value, Value]:
-        """Whether the two go together, and whether `first` then takes the second lane."""
+    def choose(self, m: Module, first: Candidate, second: Candidate, has_second: Value) -> Verdict:
+        """Whether the two go together, and in which lanes."""
+        self._glance = Glance(self.core.instructions, self.core.hart)
         first_fits, second_fits = Signal(), Signal()
         m.d.comb += [first_fits.eq(self._fits(first)), second_fits.eq(self._fits(second))]
         # A CSR instruction may read how many instructions came before it.
-        may_swap = ~second.word[:7].matches(_SYSTEM)
+        may_swap = self._glance.holds(second.word, lambda each: each.match & _OPCODE != _SYSTEM)
+        depends = self._depends(m, first.word, second.word)
 
         alone, paired, swapped = Signal(Alone), Signal(), Signal()
         with m.If(~has_second):
@@ -66,12 +74,12 @@ class Pairing(Brick):
             m.d.comb += alone.eq(Alone.BOTH_NEED_THE_FIRST_LANE)
         with m.Elif(self.core.pipeline.one_at_a_time.merged() | ~second_fits & ~may_swap):
             m.d.comb += alone.eq(Alone.ORDER_MUST_BE_EXACT)
-        with m.Elif(self._depends(first.word, second.word)):
+        with m.Elif(depends):
             m.d.comb += alone.eq(Alone.THE_NEXT_DEPENDS_ON_IT)
         with m.Else():
             m.d.comb += [paired.eq(1), swapped.eq(~second_fits)]
         m.d.comb += self._stage.provide(ALONE, alone)
-        return paired, swapped
+        return Verdict(first_fits, second_fits, paired, swapped)
 
     def build(self, m: Module) -> None:
         main, second = self.core.commit.lanes
@@ -103,32 +111,27 @@ class Pairing(Brick):
 
     def _fits(self, candidate: Candidate) -> Value:
         """Whether it can take the second lane. Only the first can undo a wrong prediction."""
-        patterns = logic.merge(map(self._pattern, self.core.instructions_in(1)))
-        return logic.matches(candidate.word, patterns) & ~candidate.predicted_taken
+        is_plain = self._glance.is_one_of(candidate.word, self.core.instructions_in(1))
+        return is_plain & ~candidate.predicted_taken
 
-    def _depends(self, older: Value, younger: Value) -> Value:
+    def _depends(self, m: Module, older: Value, younger: Value) -> Value:
         """Whether the younger reads or writes a register that the older writes."""
         registers = self.core.registers
         written = [each.name for each in registers.destinations(INTEGERS)]
-        used = {*written, *(each.name for each in registers.operands(INTEGERS))}
+        used = sorted({*written, *(each.name for each in registers.operands(INTEGERS))})
 
-        def number(word: Value, name: str) -> Value:
-            return word[syntax.place_of(name) :][:5]
+        def named(whose: str, word: Value, name: str, *, reads: bool) -> tuple[Value, Value]:
+            has, number = Signal(name=f"{whose}_has_{name}"), Signal(5, name=f"{whose}_{name}")
+            asked = self._glance.holds(
+                word, lambda each: name in each.destinations or (reads and name in each.sources)
+            )
+            m.d.comb += [has.eq(asked), number.eq(self._glance.register(word, name))]
+            return has, number
 
+        results = [named("older", older, name, reads=False) for name in written]
+        uses = {name: named("younger", younger, name, reads=True) for name in used}
         return any_of(
-            self._is(older, lambda each, name=name: name in each.destinations)
-            & number(older, name).any()
-            & self._is(younger, lambda each, use=use: use in (*each.sources, *each.destinations))
-            & (number(older, name) == number(younger, use))
-            for name in written
-            for use in sorted(used)
+            writes & result.any() & has & (result == number)
+            for writes, result in results
+            for name, (has, number) in uses.items()
         )
-
-    def _is(self, word: Value, holds: Callable[..., bool]) -> Value:
-        """For an illegal instruction, either answer will do."""
-        ones = [self._pattern(each) for each in self.core.instructions if holds(each)]
-        zeros = [self._pattern(each) for each in self.core.instructions if not holds(each)]
-        return logic.matches(word, logic.separate(ones, zeros))
-
-    def _pattern(self, instruction: Instruction) -> logic.Pattern:
-        return instruction.mask_at(self.xlen), instruction.match

@@ -1,5 +1,7 @@
 """Branches and jumps, and the check on what was predicted for them."""
 
+from collections.abc import Sequence
+
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 
 from coosca.core.fields import (
@@ -22,9 +24,24 @@ from coosca.pipeline import Stage
 
 
 class Branches(Unit):
-    """Decides branches and jumps, and turns the fetch round when it went the wrong way."""
+    """Decides branches and jumps, and turns the fetch round when it went the wrong way.
+
+    With `eager`, it does so even while the branch is held up. That takes the stalls of all later
+    stages off the path to the fetch, for a faster clock.
+    """
 
     instructions = [base.JAL, base.JALR, *base.BRANCHES]
+
+    def __init__(
+        self,
+        *,
+        at: type[Stage] | None = None,
+        late: type[Stage] | None = None,
+        lanes: Sequence[int] | None = None,
+        eager: bool = False,
+    ) -> None:
+        super().__init__(at=at, late=late, lanes=lanes)
+        self.eager = eager
 
     def operand_stage(self, instruction: Instruction, operand: Operand) -> type[Stage]:
         # The target has one adder, so only a branch's condition can be left until late.
@@ -64,7 +81,9 @@ class Branches(Unit):
             wrong_target = predicted & stage.outgoing(TAKEN) & (target != stage[PREDICTED_TARGET])
         with m.If(wrong_way | wrong_target):
             onwards = Mux(predicted & ~wrong_target, stage[FOLLOWING_PC], target)
-            m.d.comb += stage.redirect(onwards, "branch mispredicted", rank=Rank.MISPREDICTED)
+            m.d.comb += stage.redirect(
+                onwards, "branch mispredicted", rank=Rank.MISPREDICTED, sure=self.eager
+            )
 
     def _condition(self, rs1: Value, rs2: Value) -> Value:
         # Flipping both sign bits makes the unsigned comparator compare signed numbers.

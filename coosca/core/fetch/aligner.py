@@ -8,7 +8,7 @@ from amaranth.lib.memory import Memory
 
 from coosca.core.brick import Brick
 from coosca.core.fetch.port import FetchPort
-from coosca.core.fetch.program_counter import ProgramCounter, following_pc
+from coosca.core.fetch.program_counter import ProgramCounter, pc_past
 from coosca.core.fields import (
     DISTRUSTED,
     FAULT_IN_SECOND_HALF,
@@ -59,7 +59,7 @@ class Aligner(Brick):
 
     def build(self, m: Module) -> None:
         fetch, stage = self.fetch, self.stage
-        oldest, waiting = self._keep_count(m)
+        (oldest,), waiting = self._keep_count(m)
         low_half_used = Signal()
 
         m.d.comb += fetch.amend(FOLLOWING_PC, Cat(Const(0, 2), fetch[FOLLOWING_PC][2:]))
@@ -88,7 +88,7 @@ class Aligner(Brick):
         m.d.comb += [
             stage.feed(waiting > (straddles & ~split), carry),
             stage.provide(PC, Cat(0, high, address)),
-            stage.provide(FOLLOWING_PC, following_pc(stage)),
+            stage.provide(FOLLOWING_PC, pc_past(stage)),
             stage.provide(INSTRUCTION, Cat(first_half, Mux(high, second.low, head.high))),
             stage.provide(FETCH_FAULT, last.fault),
             stage.provide(FAULT_IN_SECOND_HALF, straddles & (second.fault != FetchFault.NONE)),
@@ -98,9 +98,11 @@ class Aligner(Brick):
 
         self._use_up(m, straddles + (ends_high | taken), low_half_used, ~ends_high & ~taken)
 
-    def _keep_count(self, m: Module) -> tuple[Value, Value]:
-        """The place of the oldest block in the queue, and how many wait there."""
-        self._oldest = Signal(range(self.blocks), name="oldest")
+    def _keep_count(self, m: Module) -> tuple[list[Signal], Value]:
+        """The places of the oldest blocks, one for each lane, and how many wait in the queue.
+        Each place has a register, as the longest paths start there."""
+        names = ("oldest", "second_oldest")[: self.lanes_filled]
+        self._oldest = [Signal(range(self.blocks), name=n, init=i) for i, n in enumerate(names)]
         self._free = Signal(range(self.blocks), name="free")
         self._waiting = Signal(range(self.blocks + 1), name="waiting")
         self._has_room = self._waiting != self.blocks
@@ -115,12 +117,12 @@ class Aligner(Brick):
         m.d.sync += [self._free.eq(self._free + fetch.moving), waiting.eq(with_new)]
         with m.If(self.stage.leaving):
             m.d.sync += [
-                oldest.eq(oldest + blocks),
+                *(place.eq(place + blocks) for place in oldest),
                 waiting.eq(with_new - blocks),
                 halves_used.eq(halves),
             ]
         with m.If(fetch.flushed):
-            m.d.sync += [signal.eq(0) for signal in (oldest, self._free, waiting, halves_used)]
+            m.d.sync += [each.eq(each.init) for each in (*oldest, self._free, waiting, halves_used)]
 
     def _fetched_block(self, m: Module) -> Value:
         fetch, block = self.fetch, Signal(_BLOCK)

@@ -11,6 +11,7 @@ from coosca.core.decode.compressed import Compressed, expand
 from coosca.core.decode.pairing import Candidate, Pairing
 from coosca.core.fetch.aligner import Aligner
 from coosca.core.fetch.port import FetchPort
+from coosca.core.fetch.program_counter import following_pc
 from coosca.core.fields import FetchFault
 from coosca.errors import DesignError
 from coosca.pipeline import AHEAD, Lane
@@ -52,10 +53,7 @@ class PairAligner(Aligner):
 
     def build(self, m: Module) -> None:
         fetch, (main, second_lane) = self.fetch, self.stage.lanes
-        oldest, waiting = self._keep_count(m)
-        second_oldest = Signal.like(
-            oldest, init=1
-        )  # in a register, as the longest path starts here
+        (oldest, second_oldest), waiting = self._keep_count(m)
         m.d.comb += fetch.amend(f.FOLLOWING_PC, Cat(Const(0, 3), fetch[f.PC][3:] + 1)[: self.xlen])
         self._blocks = blocks = [
             _BLOCK(each)
@@ -74,38 +72,42 @@ class PairAligner(Aligner):
             & (~second.end[2] | (waiting > 1) & is_sound[1])
             & ~(second.end[3] | first.taken & first.end[2] | first.split | second.split)
         )
-        earlier, later = (Candidate(each.expanded, each.taken) for each in (first, second))
-        paired, swapped = self.core[Pairing].choose(m, earlier, later, has_second)
+        earlier, later = (Candidate(each.bits, each.taken) for each in (first, second))
+        first_fits, second_fits, paired, swapped = self.core[Pairing].choose(
+            m, earlier, later, has_second
+        )
 
-        # The pairing comes late in the cycle, so it only chooses between values that are ready.
+        # A plain instruction has no use for the fetch's fields. So they are read for the one after
+        # it, in case that takes the first lane, and need not wait for the verdict.
         def carry(fields: Value) -> Value:
-            place = Mux(Mux(swapped, second.end[2], straddles), second_oldest, oldest)
-            return self._queue(m, "fields", fields, place)[0]
+            is_later = Mux(first_fits & has_second, second.end[2], straddles)
+            return self._queue(m, "fields", fields, Mux(is_later, second_oldest, oldest))[0]
 
-        past_first = first.pc + Mux(_is_long(first.bits) & ~in_second_half, 4, 2)
-        past_second = second.pc + Mux(_is_long(second.bits), 4, 2)
+        past_first = following_pc(first.pc, ~_is_long(first.bits) | in_second_half)
+        past_second = following_pc(second.pc, ~_is_long(second.bits))
 
         is_whole = waiting > (straddles & ~first.split)
         m.d.comb += [main.feed(is_whole, carry), second_lane.feed(is_whole & paired)]
         self._fill(m, main, swapped, first, second)
-        self._fill(m, second_lane, swapped, second, first)
+        self._fill(m, second_lane, ~second_fits, second, first)
         m.d.comb += [
             main.provide(f.FETCH_FAULT, fault),
             main.provide(f.FAULT_IN_SECOND_HALF, in_second_half),
             main.provide(f.PREDICTED_TAKEN, Mux(swapped, second.taken, first.taken)),
-            main.provide(f.FOLLOWING_PC, Mux(swapped, past_second, past_first)[: self.xlen]),
+            main.provide(f.FOLLOWING_PC, Mux(swapped, past_second, past_first)),
             second_lane.provide(AHEAD, swapped),
         ]
         self._fetch_again(m, first.pc, first.split, fault == FetchFault.MISSED)
 
-        end = Mux(paired, second.end[:3], Cat(first.end[:2], straddles))
-        finishes = end[:2].all() | Mux(paired, second.taken, first.taken)
-        blocks_used = end[2] + finishes
-        self._use_up(m, blocks_used, halves_used, Mux(finishes, 0, end[:2] + 1))
-        with m.If(fetch.flushed):
-            m.d.sync += second_oldest.eq(1)
-        with m.Elif(self.stage.leaving):
-            m.d.sync += second_oldest.eq(second_oldest + blocks_used)
+        # The verdict comes late in the cycle, so it only chooses between values that are ready.
+        with m.If(paired):
+            self._use_up_to(m, second.end, second.taken, halves_used)
+        with m.Else():
+            self._use_up_to(m, Cat(first.end[:2], straddles), first.taken, halves_used)
+
+    def _use_up_to(self, m: Module, end: Value, taken: Value, halves_used: Signal) -> None:
+        finishes = end[:2].all() | taken
+        self._use_up(m, end[2] + finishes, halves_used, Mux(finishes, 0, end[:2] + 1))
 
     def _cut_two(self, m: Module, start: Value) -> tuple[_Cut, _Cut]:
         """The second's three possible places are read side by side, as the choice comes late."""
@@ -132,10 +134,9 @@ class PairAligner(Aligner):
             "split": 1,
         }
         cut = _Cut(**{part: Signal(width, name=f"{name}_{part}") for part, width in widths.items()})
-        head, following = self._addresses
         long, short = _is_long(cut.bits), expand(m, cut.bits[:16], 64, self.core.hart.extensions)
         m.d.comb += [
-            cut.pc.eq(Cat(0, cut.start[:2], Mux(cut.start[2], following, head))),
+            cut.pc.eq(self._address_of(cut.start)),
             cut.bits.eq(source),
             cut.expanded.eq(Mux(long, cut.bits, short)),
             cut.start.eq(place),
@@ -144,6 +145,10 @@ class PairAligner(Aligner):
             cut.split.eq(long & self._turns_at(cut.start)),
         ]
         return cut
+
+    def _address_of(self, half: Value) -> Value:
+        head, following = self._addresses
+        return Cat(0, half[:2], Mux(half[2], following, head))
 
     def _turns_at(self, half: Value) -> Value:
         head, following = (each.taken & (each.taken_half == half[:2]) for each in self._blocks)
@@ -167,7 +172,7 @@ class PairAligner(Aligner):
     def _fill(self, m: Module, lane: Lane, swapped: Value, own: _Cut, other: _Cut) -> None:
         bits = Mux(swapped, other.bits, own.bits)
         m.d.comb += [
-            lane.provide(f.PC, Mux(swapped, other.pc, own.pc)),
+            lane.provide(f.PC, self._address_of(Mux(swapped, other.start, own.start))),
             lane.provide(f.INSTRUCTION, Mux(swapped, other.expanded, own.expanded)),
             lane.amend(f.HALFWORD, bits[:16]),
             lane.amend(f.COMPRESSED, ~_is_long(bits)),

@@ -145,23 +145,20 @@ class Pmp(Brick):
     def _matching_words(self, word: Value, doubleword: Value) -> Iterator[tuple[Value, Value]]:
         """For each entry, whether it holds the first word of an access, and whether the last. At
         the finest grain, a region can end inside a doubleword."""
-        first_below, last_below, is_first, is_last = [], [], [], []
+        first_below, last_below, in_block = [], [], []
         for entry in self._entries:
-            near, odd = word[1:] == entry.granule[1:], entry.granule[0]
-            is_first.append(near & (odd == word[0]))
-            is_last.append(near & (odd == word[0] | doubleword))
+            napot, odd = entry.config.matching == Matching.NAPOT, entry.granule[0]
+            near = ((word ^ entry.granule) & ~Mux(napot, entry.ignored, 0))[1:] == 0
+            ends = (odd == word[0], odd == word[0] | doubleword)
+            in_block.append([near & (napot | end) for end in ends])
             first_below.append(word < entry.granule)
-            last_below.append(first_below[-1] & ~is_last[-1])
+            # This may be wrong inside a NAPOT region, but that then outranks the entry above it.
+            last_below.append(first_below[-1] & ~in_block[-1][1])
         for n, entry in enumerate(self._entries):
-            kind = entry.config.matching
-            in_block = ((word ^ entry.granule) & ~entry.ignored)[1:] == 0
+            is_tor = entry.config.matching == Matching.TOR
             first, last = (
-                Mux(
-                    kind == Matching.TOR,
-                    _in_range(below, n),
-                    Mux(kind == Matching.NA4, is_it[n], in_block),
-                )
-                for below, is_it in ((first_below, is_first), (last_below, is_last))
+                Mux(is_tor, _in_range(below, n), inside)
+                for below, inside in zip((first_below, last_below), in_block[n], strict=True)
             )
             yield first, last
 

@@ -2,10 +2,6 @@
 // caused the walk, and the rights of a page table never apply to another access.
 #include "case.h"
 
-#define PROTECT(page, rights) \
-  la t5, page; srli t5, t5, 2; ori t5, t5, 0x1ff; csrw pmpaddr0, t5; \
-  CLEAR(pmpcfg0, 0xff); SET(pmpcfg0, PMP_NAPOT | (rights)); sfence.vma
-
 main:
   PAGING_ON
   MAP(0x1000, page_a, LEAF_RWX)
