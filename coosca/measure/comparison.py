@@ -70,9 +70,7 @@ def compare_with_rocket(
         speeds: list[Row] = []
         for program in programs:
             with working(f"Running {program.name} on each core"):
-                ours, our_rate = _run(
-                    soc, program, check, max_cycles, "off" if rows else "afterwards"
-                )
+                ours, our_rate = _run(soc, program, check, max_cycles, "off")
                 scores, rates = {}, {}
                 for peer in (each for each in _PEERS if each.runs(program)):
                     simulator = Path(folder, "sim") if peer is timed else peer.simulator()
@@ -86,8 +84,7 @@ def compare_with_rocket(
                 ratings = {peer: score.per_mhz or 0 for peer, score in scores.items()}
                 rows.append(_row(ours.unit, ours.per_mhz or 0, ratings))
             speeds.append(_row("simulated cycles a second", round(our_rate), rates))
-    with working(f"Running {programs[0].name} on the tuned model"):
-        _, tuned_rate = _run(soc, programs[0], check, max_cycles, "background")
+    tuned_rate = _tuned_rate(soc, programs[0], check, max_cycles)
     tuned = replace(speeds[0], measure="the same, once tuned", design=round(tuned_rate))
     edit = _row("seconds from an edit to a result", _turnaround(soc, recipe), {timed: building})
     return [*rows, speeds[0], tuned, edit]
@@ -124,6 +121,13 @@ def _run(
         soc, program, check=check, max_cycles=max_cycles, tuning=tuning
     )
     return score, (result.cycles - result.skipped_cycles) / (time.process_time() - started)
+
+
+def _tuned_rate(soc: SoC, program: Program, check: bool, max_cycles: int) -> float:
+    """One run gathers the samples that the model is tuned to, and the next is timed."""
+    _run(soc, program, check, max_cycles, "afterwards")
+    with working(f"Running {program.name} on the tuned model"):
+        return _run(soc, program, check, max_cycles, "background")[1]
 
 
 def _turnaround(soc: SoC, recipe: Recipe) -> float:

@@ -3,8 +3,8 @@
 1. A lane is `valid` while it holds an instruction. A stage's lanes fill from the first up.
 2. A stage is `moving` when no brick stalls it and the next stage is `ready`. A stage is ready when
    it is empty or moving, so bubbles are squeezed out.
-3. A redirect takes effect as its instruction moves on. Every younger instruction is then
-   `flushed`, and when several redirect at once, the oldest wins.
+3. A redirect takes effect as its instruction moves on, and a `sure` one also before. Every younger
+   instruction is then `flushed`, and when several redirect at once, the oldest wins.
 4. An instruction is `leaving` when it is valid, moving and not flushed. That happens once at most.
 """
 

@@ -110,7 +110,7 @@ function drawNote(row, lastCycle) {
   if (row.start > lastCycle || row.end <= view.leftCycle) return;
   const { stalls, redirects } = historyOf(row), lost = row.fate === "flushed";
   const alarms = lost
-    ? [`flushed: ${redirectAt(row.detail)?.name ?? "redirect"}`]
+    ? [`flushed: ${flushReason(row.detail)}`]
     : [row.fate === "trapped" && `trap: ${row.detail}`, faultNote(row), redirects.some(isMisprediction) && "mispredicted"];
   const length = ({ cycles }) => (cycles > 1 ? `, ${plural(cycles, "cycle")}` : "");
   const delays = lost ? [] : stalls.map(stall => stallText(stall) + length(stall));

@@ -75,7 +75,7 @@ function drawInstruction() {
     element("div", "text", code.text, element("span", "", shorthand ? `  (${shorthand})` : "")),
     line("", [`0x${code.pc}`, code.symbol, code.brick && `brick ${code.brick}`, row.lane && "second lane"].filter(Boolean).join(" · ")),
   ];
-  if (row.fate === "flushed") lines.push(line("flush", `flushed: ${redirectAt(row.detail)?.name ?? "redirect"}`));
+  if (row.fate === "flushed") lines.push(line("flush", `flushed: ${flushReason(row.detail)}`));
   if (row.fate === "trapped") lines.push(line("flush", `trap: ${row.detail}`));
   for (const name of row.fate === "retired" ? code.writes.filter(Boolean) : []) {
     const value = writesByRegister.has(name) ? ` = 0x${valueWritten(row, name)}` : "";

@@ -70,6 +70,12 @@ function stallAt(cycle, stage) {
   return run.stages.slice(stage).map(name => stalls.find(e => e.stage === name)).find(Boolean);
 }
 
+// A sure redirect flushes while its instruction is held up, and is reported as that moves on.
+function flushReason(cycle) {
+  while (cycle < run.end && !redirectAt(cycle)) cycle++;
+  return redirectAt(cycle)?.name ?? "redirect";
+}
+
 // The oldest instruction's redirect wins.
 function redirectAt(cycle) {
   const redirects = eventsAt(cycle, "redirect");

@@ -27,3 +27,12 @@ def test_merge_matches_exactly_the_same_words():
         words = set(rng.sample(range(256), rng.randrange(1, 256)))
         assert matching(logic.merge((0xFF, w) for w in words)) == words
     assert logic.merge((0xFF, w) for w in range(0x40, 0x60)) == [(0xE0, 0x40)]
+
+
+def test_without_leaves_exactly_the_other_words():
+    rng = random.Random(3)
+    for _ in range(200):
+        masks = [rng.getrandbits(8) & rng.getrandbits(8) for _ in range(5)]
+        pattern, *others = [(mask, rng.getrandbits(8) & mask) for mask in masks]
+        assert matching(logic.without(pattern, others)) == matching([pattern]) - matching(others)
+    assert logic.pattern_of("10- 01") == (0b11011, 0b10001)

@@ -34,9 +34,11 @@ class Shifter(Unit):
         for bit in range(len(amount)):
             rotated = _named(m, Mux(rightwards[bit], rotated.rotate_right(1 << bit), rotated))
 
-        ones = Const((1 << self.xlen) - 1, self.xlen)
+        # A left shift keeps the bits from an edge upwards, and a right shift those below one.
         from_top = Cat(amount[:5], amount[5:] | word)
-        m.d.comb += keep.eq(Mux(left, ones << amount, ones >> from_top))
+        edge = Mux(left, amount, ~from_top[: len(amount)])
+        upwards = Cat(left, Const(-1, self.xlen - 1)) << edge
+        m.d.comb += keep.eq(Mux(left, upwards, ~upwards))
         fill = Mux(arithmetic & value[-1], ~keep, 0)
         return self.word_form(_named(m, rotated & keep | fill), *_WORD_SHIFTS)
 

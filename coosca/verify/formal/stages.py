@@ -13,6 +13,7 @@ from coosca.system import SoC
 from coosca.verify.formal.bench import Bench
 
 _ADDRESS, _SUCCESSOR = Field("address", WORD), Field("successor", WORD)
+_PLANNED = Field("planned", WORD)
 _ADDRESS_BITS = 3  # The solver chooses them, so a few bits tell any two instructions apart.
 
 
@@ -30,6 +31,14 @@ def pipeline_bench(soc: SoC) -> Bench:
         bench.free(name, depth) for name in ("stalls", "redirects", "retries")
     )
     beside = bench.free("stalls of second lanes", depth) if last.width > 1 else Const(0, depth)
+    # A sure redirect must stand while its instruction stays, so the instruction brings it along.
+    sure = Field("sure", depth)
+    m.d.comb += first.provide(sure, bench.free("sure redirects", depth))
+    m.d.comb += first.provide(_PLANNED, bench.free("planned target", _ADDRESS_BITS))
+
+    def is_sure(stage: Stage) -> Value:
+        return stage[sure][stage.index] if stage.index else Const(0)
+
     for stage in pipeline.stages:
         target = bench.free(f"{stage.name} target", _ADDRESS_BITS)
         for lane, stalled in zip(stage.lanes, (stalls, beside), strict=False):
@@ -39,11 +48,15 @@ def pipeline_bench(soc: SoC) -> Bench:
             m.d.comb += stage.retry(_oldest_address(stage), "any retry")
         with m.Elif(redirects[stage.index]):
             m.d.comb += [stage.redirect(target, "any redirect"), stage.amend(_SUCCESSOR, target)]
+        with m.Elif(is_sure(stage)):
+            m.d.comb += stage.redirect(stage[_PLANNED], "sure redirect", sure=True)
+            m.d.comb += stage.amend(_SUCCESSOR, stage[_PLANNED])
 
     _claim_order(bench, m, last)
     bench.claim("a stalled instruction stays", ~last.leaving, when=stalls[-1])
 
-    undisturbed = fetched & ~Cat(stalls, beside, redirects, retries).any()
+    sure_redirects = [stage.valid & is_sure(stage) for stage in pipeline.stages]
+    undisturbed = fetched & ~Cat(stalls, beside, redirects, retries, *sure_redirects).any()
     history = Signal(depth - 1)
     m.d.sync += history.eq(Cat(undisturbed, history))
     bench.claim(
@@ -60,6 +73,8 @@ def pipeline_bench(soc: SoC) -> Bench:
     bench.cover("an instruction finishes after a full flush", flushed_when_full & last.leaving)
     bench.cover("two stages redirect at once", first.redirecting & last.redirecting)
     bench.cover("an instruction is retried", last.valid & retries[-1])
+    held_up = last.redirecting & ~last.moving & ~last.retrying
+    bench.cover("a sure redirect acts during a stall", held_up)
     for lane in last.lanes[1:]:
         bench.cover("a redirect spares the older of a pair", last.redirecting & lane.leaving)
         bench.cover("a redirect drops the younger", last.leaving & lane.valid & lane.flushed)
