@@ -63,10 +63,12 @@ class Forwarding(HazardPolicy):
         keep: bool = False,
     ) -> None:
         """Take the operand from its source, and mark it as pending if it is not ready there."""
+        for is_source, result in self._results(sources):
+            with m.If(is_source):
+                m.d.comb += lane.amend(operand.value, result, keep=keep)
         for older, is_source in sources.items():
             with m.If(is_source):
                 ready = self.result_ready(older)
-                m.d.comb += lane.amend(operand.value, older.outgoing(RESULT), keep=keep)
                 m.d.comb += lane.amend(operand.pending, wanted & ~ready, keep=keep)
                 place = older.stage.name if older.stage.in_row else "scoreboard"
                 forwarded = self.count(f"forward {operand.name} from {place}", lane)
@@ -81,6 +83,9 @@ class Forwarding(HazardPolicy):
         lates = [unit.late for unit in readers if unit.late]
         stages = [self.core.stage(Execute), *map(self.core.stage, lates)]
         return max(stages, key=lambda stage: stage.index)
+
+    def _results(self, sources: Sources) -> list[tuple[Value, Value]]:
+        return [(is_source, older.outgoing(RESULT)) for older, is_source in sources.items()]
 
     def _due(self, lane: Lane, operand: Operand) -> Value:
         """Whether the instruction must have this operand in the next stage."""
@@ -116,6 +121,20 @@ class LeanForwarding(Forwarding):
         if not self._is_lean:
             return super().catch_up(m, lane, operand)
         self.take(m, lane, operand, self._sources(lane, operand, near=True), Const(1))
+
+    def result_ready(self, stage: Lane) -> Value:
+        port = self._file.shared_port
+        is_lent = port.borrowed if port and stage is port.lender else Const(0)
+        return super().result_ready(stage) & ~is_lent
+
+    def _results(self, sources: Sources) -> list[tuple[Value, Value]]:
+        """Two lanes that share a write port also share their input of the multiplexer."""
+        port = self._file.shared_port
+        if not port or port.borrower not in sources:
+            return super()._results(sources)
+        others = dict(sources)
+        either = others.pop(port.lender) | others.pop(port.borrower)
+        return [*super()._results(others), (either, port.result)]
 
     @property
     def _is_lean(self) -> bool:

@@ -1,8 +1,8 @@
 """The 32 registers of a bank."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
-from amaranth import Array, Const, Module, Signal, Value
+from amaranth import Array, Const, Module, Mux, Signal, Value
 from amaranth.lib.memory import Memory
 
 from coosca.core.banks import INTEGERS, Bank
@@ -12,6 +12,21 @@ from coosca.core.fields import RD, TRAPPED, Destination
 from coosca.core.stages import Decode, Writeback
 from coosca.errors import DesignError
 from coosca.pipeline import Lane, Stage
+
+
+class SharedPort(NamedTuple):
+    """A write port that a lane of the last stage lends to one of the scoreboard's."""
+
+    lender: Lane
+    borrower: Lane
+
+    @property
+    def borrowed(self) -> Value:
+        return self.borrower.valid & self.borrower[RD.executed]
+
+    @property
+    def result(self) -> Value:
+        return Mux(self.borrowed, self.borrower.outgoing(RD.value), self.lender.outgoing(RD.value))
 
 
 class RegisterFile(Brick):
@@ -59,9 +74,15 @@ class RegisterFile(Brick):
             return ours
         return [each for each in self.core[Scoreboard].destinations(lane) if each in ours]
 
-    def build(self, m: Module) -> None:
-        youngest, scoreboard = self.write_stage.lanes[-1], self.core.find(Scoreboard)
+    @property
+    def shared_port(self) -> SharedPort | None:
+        scoreboard = self.core.find(Scoreboard)
         borrower = scoreboard.borrower if scoreboard and self.bank is INTEGERS else None
+        return SharedPort(self.write_stage.lanes[-1], borrower) if borrower else None
+
+    def build(self, m: Module) -> None:
+        youngest, shared = self.write_stage.lanes[-1], self.shared_port
+        borrower = shared.borrower if shared else None
         sources = [
             (lane, destination)
             for lane in (youngest, *self.core.pipeline.older_than(youngest))
@@ -70,7 +91,7 @@ class RegisterFile(Brick):
         ]
         newest = Array(Signal(range(len(sources)), name=f"newest_{n}") for n in range(32))
         copies: list[Memory] = []
-        borrowed = borrower.valid & borrower[RD.executed] if borrower else Const(0)
+        borrowed = shared.borrowed if shared else Const(0)
         if borrower and len(sources) > 1:
             with m.If(borrowed & borrower[RD.writes]):  # It is the oldest, so all others win.
                 m.d.sync += newest[borrower[RD.index]].eq(0)

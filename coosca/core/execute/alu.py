@@ -31,13 +31,14 @@ class Alu(Unit):
         signs_differ = a[-1] == b[-1]
         less = Mux(signs_differ, a[-1] ^ self.is_(base.SLTU, base.SLTIU), total[-1])
 
-        # OR is AND and XOR together, so one look-up table for each bit does all three.
-        ands = self.is_(base.AND, base.ANDI, base.OR, base.ORI)
-        xors = self.is_(base.XOR, base.XORI, base.OR, base.ORI)
         with m.If(compares):
             m.d.comb += result.eq(less)
-        with m.Elif(ands | xors):
-            m.d.comb += result.eq(Mux(ands, a & b, 0) | Mux(xors, a ^ b, 0))
+        with m.Elif(self.is_(base.AND, base.ANDI)):
+            m.d.comb += result.eq(a & b)
+        with m.Elif(self.is_(base.OR, base.ORI)):
+            m.d.comb += result.eq(a | b)
+        with m.Elif(self.is_(base.XOR, base.XORI)):
+            m.d.comb += result.eq(a ^ b)
         with m.Else():
             m.d.comb += result.eq(self.word_form(total, base.ADDW, base.ADDIW, base.SUBW))
         return result

@@ -8,7 +8,7 @@ from amaranth.lib.memory import Memory
 
 from coosca.core.brick import Brick
 from coosca.core.fetch.port import FetchPort
-from coosca.core.fetch.program_counter import ProgramCounter, pc_past
+from coosca.core.fetch.program_counter import ProgramCounter, following_pc
 from coosca.core.fields import (
     DISTRUSTED,
     FAULT_IN_SECOND_HALF,
@@ -88,7 +88,7 @@ class Aligner(Brick):
         m.d.comb += [
             stage.feed(waiting > (straddles & ~split), carry),
             stage.provide(PC, Cat(0, high, address)),
-            stage.provide(FOLLOWING_PC, pc_past(stage)),
+            stage.provide(FOLLOWING_PC, following_pc(stage)),
             stage.provide(INSTRUCTION, Cat(first_half, Mux(high, second.low, head.high))),
             stage.provide(FETCH_FAULT, last.fault),
             stage.provide(FAULT_IN_SECOND_HALF, straddles & (second.fault != FetchFault.NONE)),

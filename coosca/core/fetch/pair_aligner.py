@@ -17,7 +17,7 @@ from coosca.errors import DesignError
 from coosca.pipeline import AHEAD, Lane
 
 _BLOCK = data.StructLayout(
-    {"bits": 64, "start": 2, "fault": FetchFault, "upper_refused": 1, "taken": 1, "taken_half": 2}
+    {"bits": 64, "fault": FetchFault, "upper_refused": 1, "taken": 1, "taken_half": 2}
 )
 
 
@@ -25,7 +25,6 @@ _BLOCK = data.StructLayout(
 class _Cut:
     """An instruction in the two oldest blocks, whose halves count from 0 to 7."""
 
-    pc: Value
     bits: Value
     expanded: Value
     start: Value
@@ -48,7 +47,7 @@ class PairAligner(Aligner):
         super().declare()
         if self.xlen != 64:
             raise DesignError("Two lanes fetch 64 bits a cycle, so they need a core with xlen=64.")
-        # The pairing reads whole instructions, so they are expanded before they get their lanes.
+        # Each is expanded while the pairing is worked out, and so before it gets its lane.
         self.core[FetchPort].deliver_blocks(to=self.stage, expanded=True)
 
     def build(self, m: Module) -> None:
@@ -60,8 +59,8 @@ class PairAligner(Aligner):
             for each in self._queue(m, "blocks", self._fetched_block(m), oldest, second_oldest)
         ]
         self._addresses = self._queue(m, "addresses", fetch[f.PC][3:], oldest, second_oldest)
-        halves_used = Signal(2)
-        first, second = self._cut_two(m, Mux(halves_used.any(), halves_used, blocks[0].start))
+        self._keep_start(m, oldest, waiting)
+        first, second = self._cut_two(m, self._start)
 
         fault, in_second_half = self._fault(m, first)
         straddles = first.end[2] & (in_second_half | (fault == FetchFault.NONE))
@@ -83,9 +82,6 @@ class PairAligner(Aligner):
             is_later = Mux(first_fits & has_second, second.end[2], straddles)
             return self._queue(m, "fields", fields, Mux(is_later, second_oldest, oldest))[0]
 
-        past_first = following_pc(first.pc, ~_is_long(first.bits) | in_second_half)
-        past_second = following_pc(second.pc, ~_is_long(second.bits))
-
         is_whole = waiting > (straddles & ~first.split)
         m.d.comb += [main.feed(is_whole, carry), second_lane.feed(is_whole & paired)]
         self._fill(m, main, swapped, first, second)
@@ -94,20 +90,35 @@ class PairAligner(Aligner):
             main.provide(f.FETCH_FAULT, fault),
             main.provide(f.FAULT_IN_SECOND_HALF, in_second_half),
             main.provide(f.PREDICTED_TAKEN, Mux(swapped, second.taken, first.taken)),
-            main.provide(f.FOLLOWING_PC, Mux(swapped, past_second, past_first)),
+            main.provide(f.FOLLOWING_PC, following_pc(main)),
             second_lane.provide(AHEAD, swapped),
         ]
-        self._fetch_again(m, first.pc, first.split, fault == FetchFault.MISSED)
+        # This cycle leaves no time for that adder, so the next stage works the address out anew.
+        after = self.core.stages[main.index + 1]
+        m.d.comb += after.amend(f.FOLLOWING_PC, following_pc(after))
+        self._fetch_again(m, self._address_of(first.start), first.split, fault == FetchFault.MISSED)
 
         # The verdict comes late in the cycle, so it only chooses between values that are ready.
         with m.If(paired):
-            self._use_up_to(m, second.end, second.taken, halves_used)
+            self._use_up_to(m, second.end, second.taken)
         with m.Else():
-            self._use_up_to(m, Cat(first.end[:2], straddles), first.taken, halves_used)
+            self._use_up_to(m, Cat(first.end[:2], straddles), first.taken)
 
-    def _use_up_to(self, m: Module, end: Value, taken: Value, halves_used: Signal) -> None:
+    def _keep_start(self, m: Module, oldest: Value, waiting: Value) -> None:
+        """The half at which the first instruction starts is a register, as the cutting waits for
+        it. So it is chosen a cycle ahead, perhaps for a block that is only now being fetched."""
+        arriving, self._start = self.fetch[f.PC][1:3], Signal(2, name="start")
+        self._entries = self._queue(m, "entries", arriving, self._oldest[1], oldest + 2)
+        self._next_starts = [
+            Mux(waiting > ahead, entry, arriving) for ahead, entry in enumerate(self._entries, 1)
+        ]
+        with m.If(waiting == 0):
+            m.d.sync += self._start.eq(arriving)
+
+    def _use_up_to(self, m: Module, end: Value, taken: Value) -> None:
         finishes = end[:2].all() | taken
-        self._use_up(m, end[2] + finishes, halves_used, Mux(finishes, 0, end[:2] + 1))
+        in_next_block = Mux(end[2], *reversed(self._next_starts))
+        self._use_up(m, end[2] + finishes, self._start, Mux(finishes, in_next_block, end[:2] + 1))
 
     def _cut_two(self, m: Module, start: Value) -> tuple[_Cut, _Cut]:
         """The second's three possible places are read side by side, as the choice comes late."""
@@ -115,17 +126,16 @@ class PairAligner(Aligner):
         onwards, at_target = Signal(64), Signal(32)
         m.d.comb += [
             onwards.eq(Cat(head.bits, following.bits).bit_select(Cat(Const(0, 4), start), 64)),
-            at_target.eq(following.bits.bit_select(Cat(Const(0, 4), following.start), 32)),
+            at_target.eq(following.bits.bit_select(Cat(Const(0, 4), self._entries[0]), 32)),
         ]
         first = self._cut(m, "first", onwards[:32], start)
         in_line = Mux(_is_long(first.bits), onwards[32:], onwards[16:48])
         bits = Mux(first.taken, at_target, in_line)
-        place = Mux(first.taken, Cat(following.start, 1), first.end + 1)
+        place = Mux(first.taken, Cat(self._entries[0], 1), first.end + 1)
         return first, self._cut(m, "second", bits, place)
 
     def _cut(self, m: Module, name: str, source: Value, place: Value) -> _Cut:
         widths = {
-            "pc": 64,
             "bits": 32,
             "expanded": 32,
             "start": 3,
@@ -136,7 +146,6 @@ class PairAligner(Aligner):
         cut = _Cut(**{part: Signal(width, name=f"{name}_{part}") for part, width in widths.items()})
         long, short = _is_long(cut.bits), expand(m, cut.bits[:16], 64, self.core.hart.extensions)
         m.d.comb += [
-            cut.pc.eq(self._address_of(cut.start)),
             cut.bits.eq(source),
             cut.expanded.eq(Mux(long, cut.bits, short)),
             cut.start.eq(place),
@@ -182,7 +191,6 @@ class PairAligner(Aligner):
         fetch, block = self.fetch, Signal(_BLOCK)
         m.d.comb += [
             block.bits.eq(fetch.outgoing(f.BLOCK)),
-            block.start.eq(fetch[f.PC][1:3]),
             block.fault.eq(fetch.outgoing(f.FETCH_FAULT)),
             block.upper_refused.eq(fetch.outgoing(f.UPPER_WORD_REFUSED)),
             block.taken.eq(fetch.outgoing(f.PREDICTED_TAKEN)),

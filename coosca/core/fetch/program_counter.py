@@ -29,7 +29,7 @@ class ProgramCounter(Brick):
             stage.feed(valid=1),
             stage.provide(PC, pc),
             stage.provide(FETCH_ADDRESS, pc),
-            stage.provide(FOLLOWING_PC, pc_past(stage)),
+            stage.provide(FOLLOWING_PC, following_pc(stage)),
             self.changes.eq(pipeline.redirected | stage.moving),
         ]
         # A prediction comes out of a RAM, late in the cycle, so it passes only one multiplexer.
@@ -44,11 +44,7 @@ class ProgramCounter(Brick):
         m.d.sync += pc.eq(self.next)
 
 
-def pc_past(stage: Lane) -> Value:
+def following_pc(stage: Lane) -> Value:
     """The address just past the instruction in `stage`, or that of its half that faulted."""
     short = stage.outgoing(COMPRESSED) | stage.outgoing(FAULT_IN_SECOND_HALF)
-    return following_pc(stage[PC], short)
-
-
-def following_pc(pc: Value, is_short: Value) -> Value:
-    return (pc + Mux(is_short, 2, 4))[: len(pc)]
+    return (stage[PC] + Mux(short, 2, 4))[: len(stage[PC])]

@@ -13,6 +13,7 @@ from coosca.core.memory.load_store import LoadStore
 from coosca.core.memory.port import DataPort
 from coosca.core.privileged.machine import MachineMode
 from coosca.isa import Instruction, atomic
+from coosca.pipeline import any_of
 
 
 class Atomics(MemoryBrick):
@@ -103,17 +104,14 @@ class Atomics(MemoryBrick):
                 compares & (greater == self._is(atomic.AMOMAX, atomic.AMOMAXU))
             )
 
-        with m.If(self._is(atomic.AMOADD)):
-            m.d.comb += result.eq(total)
-        with m.Elif(self._is(atomic.AMOXOR)):
-            m.d.comb += result.eq(loaded ^ operand)
-        with m.Elif(self._is(atomic.AMOAND)):
-            m.d.comb += result.eq(loaded & operand)
-        with m.Elif(self._is(atomic.AMOOR)):
-            m.d.comb += result.eq(loaded | operand)
-        with m.Else():
-            m.d.comb += result.eq(Mux(keeps_old, loaded, operand))
-        return result
+        # All but the sum are settled by what becomes of a bit that is high in one value, or in both.
+        kinds = [
+            (loaded & ~operand, keeps_old | self._is(atomic.AMOOR, atomic.AMOXOR)),
+            (operand & ~loaded, ~keeps_old & ~self._is(atomic.AMOAND)),
+            (operand & loaded, ~self._is(atomic.AMOXOR)),
+        ]
+        m.d.comb += result.eq(any_of(Mux(stays_high, bits, 0) for bits, stays_high in kinds))
+        return Mux(self._is(atomic.AMOADD), total[: self.xlen], result)
 
     def _reservation(self, m: Module, address: Value) -> Value:
         """Whether the word at `address` is reserved."""

@@ -55,16 +55,18 @@ class AccessedDirtyUpdate(Brick):
         )
 
         flags, entry_address = Signal(FLAGS), Signal.like(result.entry_address)
-        marking = Signal()
-        writable = walker.may_write(marking, entry_address)
+        # Both answers come late in a cycle, so each is acted on in the next.
+        marking, canonical, writable = Signal(), Signal(), Signal()
+        m.d.sync += canonical.eq(is_canonical(address))
         m.d.comb += [client.page.eq(address[PAGE_BITS:]), request(bus, entry_address, 0, 1)]
         m.d.comb += bus.write_data.eq(flags)
 
         with m.FSM() as fsm:
-            # The address is known late in the cycle, so the stall must not wait for this test.
             with m.State("idle"), m.If(faulting):
+                m.next = "check"
+            with m.State("check"):
                 m.next = "walk"
-                with m.If(~is_canonical(address)):
+                with m.If(~canonical):
                     m.next = "fault"
             with m.State("walk"):
                 m.d.comb += client.valid.eq(1)
@@ -76,14 +78,15 @@ class AccessedDirtyUpdate(Brick):
             with m.State("mark"):
                 m.d.comb += marking.eq(1)
                 m.d.sync += [flags.a.eq(1), flags.d.eq(flags.d | writes)]
+                m.d.sync += writable.eq(walker.may_write(marking, entry_address))
+                m.next = "write"
                 with m.If(is_marked(flags, writes)):
                     m.next = "again"
-                with m.Elif(writable):
-                    m.next = "write"
-                with m.Else():
+            with m.State("write"):
+                with m.If(~writable):
                     m.next = "refused"
-            with m.State("write"), exchange(m, bus):
-                m.next = "again"
+                with m.Else(), exchange(m, bus):
+                    m.next = "again"
             with m.State("again"):
                 m.d.comb += commit.retry(commit[PC], "page marked", rank=Rank.RETRY)
                 m.next = "idle"

@@ -165,7 +165,7 @@ class Pmp(Brick):
     def _write_entries(self, m: Module) -> None:
         written = self._entries[0].address_csr.data
         new_address = Cat(1, written) if self.grain == _WORD else written[self.grain_bits - 3 :]
-        trailing_ones = new_address & ~(new_address + 1)
+        trailing_ones = Cat(new_address[: n + 1].all() for n in range(len(new_address)))
         for n, entry in enumerate(self._entries):
             new = _CONFIG(entry.config_csr.data)
             with m.If(entry.config_csr.written & ~entry.config.locked):
