@@ -6,6 +6,8 @@ from coosca.core.fields import PC
 from coosca.core.unit import Unit
 from coosca.isa import base
 
+_WORD_FORMS = (base.ADDW, base.ADDIW, base.SUBW)
+
 
 class Alu(Unit):
     """Adds, subtracts and compares with one adder, and does AND, OR and XOR."""
@@ -31,14 +33,14 @@ class Alu(Unit):
         signs_differ = a[-1] == b[-1]
         less = Mux(signs_differ, a[-1] ^ self.is_(base.SLTU, base.SLTIU), total[-1])
 
-        with m.If(compares):
-            m.d.comb += result.eq(less)
-        with m.Elif(self.is_(base.AND, base.ANDI)):
-            m.d.comb += result.eq(a & b)
-        with m.Elif(self.is_(base.OR, base.ORI)):
-            m.d.comb += result.eq(a | b)
-        with m.Elif(self.is_(base.XOR, base.XORI)):
-            m.d.comb += result.eq(a ^ b)
-        with m.Else():
-            m.d.comb += result.eq(self.word_form(total, base.ADDW, base.ADDIW, base.SUBW))
+        # Parts that are ORed take less logic than a choice, and OR itself is AND with XOR.
+        ands = self.is_(base.AND, base.ANDI, base.OR, base.ORI)
+        xors = self.is_(base.XOR, base.XORI, base.OR, base.ORI)
+        sums = self.is_(base.ADD, base.ADDI, base.SUB, base.LUI, base.AUIPC, *_WORD_FORMS)
+        m.d.comb += result.eq(
+            Mux(sums, self.word_form(total, *_WORD_FORMS), 0)
+            | Mux(ands, a & b, 0)
+            | Mux(xors, a ^ b, 0)
+            | Mux(compares, less, 0)
+        )
         return result

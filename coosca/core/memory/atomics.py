@@ -104,7 +104,7 @@ class Atomics(MemoryBrick):
                 compares & (greater == self._is(atomic.AMOMAX, atomic.AMOMAXU))
             )
 
-        # All but the sum are settled by what becomes of a bit that is high in one value, or in both.
+        # The others differ only in what becomes of a bit that is high in one value, or in both.
         kinds = [
             (loaded & ~operand, keeps_old | self._is(atomic.AMOOR, atomic.AMOXOR)),
             (operand & ~loaded, ~keeps_old & ~self._is(atomic.AMOAND)),
