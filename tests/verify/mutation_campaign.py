@@ -9,6 +9,8 @@ from tests.verify.mutation_harmless import HARMLESS
 
 # Designs share bricks, so each has a seed of its own, or they would share mutants too.
 SEED_AND_MUTANTS = {"five_stage": (1, 120), "tiny": (2, 50), "standard": (3, 30), "dual": (4, 0)}
+# At the usual 20 cycles, a line comes before the stores to it have filled the store buffer.
+OPTIONS = {"dual": {"memory_latency": 60}}
 
 
 def main(names):
@@ -16,8 +18,9 @@ def main(names):
     for name in names:
         seed, mutants = SEED_AND_MUTANTS[name]
         faults = [fault for fault in FAULTS if fault.design == name]
+        soc = design(name, **OPTIONS.get(name, {}))
         report = verify_mutation(
-            design(name), faults=faults, mutants=mutants, seed=seed, harmless=HARMLESS.get(name)
+            soc, faults=faults, mutants=mutants, seed=seed, harmless=HARMLESS.get(name)
         )
         for test in report.tests:
             print(f"{name} [{test.details['outcome']}] {test.name}: {test.reason}")

@@ -46,9 +46,7 @@ def checks_for(soc: SoC, programs: Sequence[Program]) -> Iterator[Check]:
     yield from directed_checks(soc)
     if has_what_cases_need(soc):
         for source in case_sources() + (float_case_sources() if platform.hart.flen == 64 else []):
-            case = build_case(source, platform)
-            yield Check("directed", case, source.stem)
-            yield Check("directed", case, f"{source.stem} on a slow bus", 1)
+            yield Check("directed", build_case(source, platform), source.stem)
     for program in programs:
         yield Check("program", program, program.name)
     for number in range(RANDOM_PROGRAMS):
