@@ -83,6 +83,17 @@ def test_a_redirect_flushes_only_what_is_younger():
     assert toy.run(9) == [*FILLING, 0, 1, None, None, 50, 51]
 
 
+@pytest.mark.parametrize(("sure", "flushes"), [(False, 1), (True, 3)])
+def test_a_sure_redirect_acts_during_a_stall_and_is_counted_once(sure, flushes):
+    toy = Toy()
+    toy.when(2, 1, lambda stage: stage.redirect(50, "jump", sure=sure))
+    toy.m.d.comb += toy.pipeline.event("flush").eq(toy.stages[0].flushed)
+    left = toy.run(10, lambda *place: place in [(3, 3), (4, 3)])
+    assert left == [*FILLING, None, None, 0, 1, None, None, 50]
+    counts = {event.name: count for event, count in toy.counts.items()}
+    assert (counts["jump"], counts["flush"]) == (1, flushes)
+
+
 def test_a_retry_drops_its_own_instruction_too():
     toy = Toy()
     toy.when(2, 1, lambda stage: stage.retry(50, "again"))
@@ -109,7 +120,11 @@ def test_random_stalls_lose_and_repeat_nothing(seed):
     toy, chance = Toy(), random.Random(seed)
     jumps = {number: number + chance.randrange(1, 9) for number in chance.sample(range(200), 50)}
     for number, target in jumps.items():
-        toy.when(chance.randrange(4), number, lambda stage, t=target: stage.redirect(t, "jump"))
+        toy.when(
+            chance.randrange(4),
+            number,
+            lambda stage, t=target: stage.redirect(t, "jump", sure=t % 2),
+        )
     left = [each for each in toy.run(400, lambda *_: chance.random() < 0.25) if each is not None]
     assert left[0] == 0
     assert len(left) > 100
