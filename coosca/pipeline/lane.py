@@ -185,6 +185,11 @@ class Lane:
         self._awaits_moving = False
 
     def _connect_control(self, m: Module) -> None:
+        if self._sure and self.is_fed:
+            raise DesignError(
+                f"{self} has a sure redirect, which would replace its own instruction, as a brick "
+                "feeds that stage. Leave out sure=True."
+            )
         flushing = [
             lane.redirecting & (~self[AHEAD] | lane.retrying)
             if lane is self.stage

@@ -94,6 +94,13 @@ def test_a_sure_redirect_acts_during_a_stall_and_is_counted_once(sure, flushes):
     assert (counts["jump"], counts["flush"]) == (1, flushes)
 
 
+def test_a_stage_that_a_brick_feeds_cannot_have_a_sure_redirect():
+    toy = Toy()
+    toy.when(0, 1, lambda stage: stage.redirect(50, "jump", sure=True))
+    with pytest.raises(DesignError, match="A has a sure redirect, which would replace its own"):
+        toy.run(1)
+
+
 def test_a_retry_drops_its_own_instruction_too():
     toy = Toy()
     toy.when(2, 1, lambda stage: stage.retry(50, "again"))
@@ -120,11 +127,9 @@ def test_random_stalls_lose_and_repeat_nothing(seed):
     toy, chance = Toy(), random.Random(seed)
     jumps = {number: number + chance.randrange(1, 9) for number in chance.sample(range(200), 50)}
     for number, target in jumps.items():
-        toy.when(
-            chance.randrange(4),
-            number,
-            lambda stage, t=target: stage.redirect(t, "jump", sure=t % 2),
-        )
+        index = chance.randrange(4)
+        sure = index > 0 and target % 2
+        toy.when(index, number, lambda stage, t=target, s=sure: stage.redirect(t, "jump", sure=s))
     left = [each for each in toy.run(400, lambda *_: chance.random() < 0.25) if each is not None]
     assert left[0] == 0
     assert len(left) > 100
