@@ -31,7 +31,6 @@ def design(
         c.PairAligner(),
         c.Pairing(),
         c.Alu(late=c.MemoryAccess, lanes=BOTH),
-        c.Branches(late=c.MemoryAccess, eager=True),
         c.Shifter(lanes=BOTH),
         *(kind(lanes=BOTH) for kind in (c.Zba, c.Zbb, c.Zbs) if soc.core.find(kind)),
     ]

@@ -16,7 +16,7 @@ def design(
     A and D bits itself."""
     soc = standard(**options)
     hart = soc.core.hart
-    bricks = [c.CoherentFetch(), c.CoherentDma()]
+    bricks = [c.CoherentFetch(), c.CoherentDma(), c.Branches(late=c.MemoryAccess, eager=True)]
     if fpu:
         bricks += c.floating_point(double=hart.xlen == 64)
     if "s" in hart.modes:

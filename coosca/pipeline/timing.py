@@ -15,12 +15,6 @@ def all_by_carry(bits: Iterable[Value]) -> Value:
     return (Cat(bits) + 1)[-1]
 
 
-def any_by_carry(bits: Iterable[Value]) -> Value:
-    """Whether any is high, since only then does adding all ones carry out of them."""
-    joined = Cat(bits)
-    return (joined + ((1 << len(joined)) - 1))[-1]
-
-
 def equal_pairs(a: Value, b: Value) -> list[Value]:
     """Bits that are all high if `a == b`. Each compares as much as one LUT can."""
     return [a[n : n + 2] == b[n : n + 2] for n in range(0, len(a), 2)]

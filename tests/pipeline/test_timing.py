@@ -4,7 +4,7 @@ import pytest
 from amaranth import Module, Signal
 from amaranth.sim import Simulator
 
-from coosca.pipeline.timing import all_by_carry, any_by_carry, equal_pairs
+from coosca.pipeline.timing import all_by_carry, equal_pairs
 
 
 @pytest.mark.parametrize("bits", [1, 4, 5])
@@ -17,20 +17,6 @@ def test_a_comparison_by_carry_is_equality(bits):
             ctx.set(a, x)
             ctx.set(b, y)
             assert ctx.get(equal) == (x == y)
-
-    simulator = Simulator(Module())
-    simulator.add_testbench(bench)
-    simulator.run()
-
-
-@pytest.mark.parametrize("width", [1, 4])
-def test_any_by_carry_is_an_or(width):
-    bits = Signal(width)
-
-    async def bench(ctx):
-        for value in range(1 << width):
-            ctx.set(bits, value)
-            assert ctx.get(any_by_carry(bits)) == (value != 0)
 
     simulator = Simulator(Module())
     simulator.add_testbench(bench)

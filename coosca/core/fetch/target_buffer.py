@@ -29,8 +29,8 @@ from coosca.core.fields import (
 )
 from coosca.core.options import BLOCK_RAM, power_of_two
 from coosca.core.stages import Fetch
-from coosca.pipeline import Field
-from coosca.pipeline.timing import all_by_carry, any_by_carry, equal_pairs
+from coosca.pipeline import Field, any_of
+from coosca.pipeline.timing import all_by_carry, equal_pairs
 
 
 class BranchTargetBuffer(TargetPredictor):
@@ -95,7 +95,7 @@ class BranchTargetBuffer(TargetPredictor):
 
         taken = Signal()
         m.d.comb += [
-            taken.eq(any_by_carry(takes)),
+            taken.eq(any_of(takes)),
             fetch.amend(PREDICTED_HALF, of_the_first_taken(range(self._halves))),
         ]
         if stack:
