@@ -12,7 +12,7 @@ def build(source):
 
 
 def test_the_cases_are_for_designs_with_paging_and_protection():
-    assert len(case_sources()) == 17 and has_what_cases_need(design("standard"))
+    assert len(case_sources()) == 19 and has_what_cases_need(design("standard"))
     assert not has_what_cases_need(design("five_stage"))
     assert not has_what_cases_need(design("standard", pmp_entries=4))
 

@@ -27,7 +27,8 @@ class Branches(Unit):
     """Decides branches and jumps, and turns the fetch round when it went the wrong way.
 
     With `eager`, it does so even while the branch is held up. That takes the stalls of all later
-    stages off the path to the fetch, for a faster clock.
+    stages off the path to the fetch, for a faster clock. `at`, `late` and `lanes` are as for any
+    `Unit`.
     """
 
     instructions = [base.JAL, base.JALR, *base.BRANCHES]

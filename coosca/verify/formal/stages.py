@@ -35,10 +35,6 @@ def pipeline_bench(soc: SoC) -> Bench:
     sure = Field("sure", depth)
     m.d.comb += first.provide(sure, bench.free("sure redirects", depth))
     m.d.comb += first.provide(_PLANNED, bench.free("planned target", _ADDRESS_BITS))
-
-    def is_sure(stage: Stage) -> Value:
-        return stage[sure][stage.index] if stage.index else Const(0)
-
     for stage in pipeline.stages:
         target = bench.free(f"{stage.name} target", _ADDRESS_BITS)
         for lane, stalled in zip(stage.lanes, (stalls, beside), strict=False):
@@ -48,14 +44,15 @@ def pipeline_bench(soc: SoC) -> Bench:
             m.d.comb += stage.retry(_oldest_address(stage), "any retry")
         with m.Elif(redirects[stage.index]):
             m.d.comb += [stage.redirect(target, "any redirect"), stage.amend(_SUCCESSOR, target)]
-        with m.Elif(is_sure(stage)):
-            m.d.comb += stage.redirect(stage[_PLANNED], "sure redirect", sure=True)
-            m.d.comb += stage.amend(_SUCCESSOR, stage[_PLANNED])
+        if stage is not first:
+            with m.Elif(stage[sure][stage.index]):
+                m.d.comb += stage.redirect(stage[_PLANNED], "sure redirect", sure=True)
+                m.d.comb += stage.amend(_SUCCESSOR, stage[_PLANNED])
 
     _claim_order(bench, m, last)
     bench.claim("a stalled instruction stays", ~last.leaving, when=stalls[-1])
 
-    sure_redirects = [stage.valid & is_sure(stage) for stage in pipeline.stages]
+    sure_redirects = [stage.valid & stage[sure][stage.index] for stage in pipeline.stages[1:]]
     undisturbed = fetched & ~Cat(stalls, beside, redirects, retries, *sure_redirects).any()
     history = Signal(depth - 1)
     m.d.sync += history.eq(Cat(undisturbed, history))
